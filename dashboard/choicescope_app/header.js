@@ -54,8 +54,14 @@ export function render({ model, el }) {
   const go = keepHistory(model, find("nav").children)
   offerPresets(model, find(".presets"))
   dropStrayClicks(model)
+  window.addEventListener("keydown", closeHelp)
   model.on("shown", show)
   show()
+}
+
+function closeHelp(event) {
+  const [focused] = event.composedPath()
+  if (event.key == "Escape" && focused.matches(".help")) focused.blur()
 }
 
 const pageOf = ({ search }) => new URLSearchParams(search).get("page") ?? "explore"

@@ -28,6 +28,17 @@ def html(template: str, *words: object) -> Markup:
     return Markup(template).format(*map(text, words))
 
 
+def help_tip(sentence: str) -> Markup:
+    """A question mark that shows a sentence when it is pointed at, touched or tabbed to.
+
+    The sentence opens under the mark's line, as wide as the component. Keep the mark out of a
+    ``<label>``, which would take its tap.
+    """
+    # Not a button, since Safari gives a tapped button no focus.
+    tip = '<span class="help" tabindex="0" role="note" aria-label="{}"><span>{}</span></span>'
+    return html(tip, sentence.replace("_", " "), sentence)
+
+
 def swatch(colour: str, marker: str = "", line: bool = True) -> Markup:
     """A legend's sample of a line, with its marker."""
     return html(

@@ -13,3 +13,10 @@ def test_words_are_escaped_once_and_symbols_get_subscripts():
 
 def test_a_table_escapes_its_headers_and_cells():
     assert markup.table(pd.DataFrame({NAME: [NAME]})).count(ESCAPED) == 2
+
+
+def test_a_help_tip_escapes_its_sentence_for_the_eye_and_for_a_screen_reader():
+    tip = markup.html("{}", markup.help_tip(NAME))
+    assert f'aria-label="{ESCAPED}"' in tip
+    assert f"<span>{ESCAPED}</span>" in tip
+    assert 'aria-label="σ stm"' in markup.html("{}", markup.help_tip("σ_stm"))
