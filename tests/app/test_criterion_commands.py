@@ -49,7 +49,7 @@ def test_json_alone_goes_to_standard_output(command):
 
 
 def test_the_printed_fit(command):
-    out = command("fit trials.csv --group --terms bias --fix r=2").out
+    out = command("fit trials.csv --full --group --terms bias --fix r=2").out
     result = cs.fit(cs.read_trials("trials.csv"), terms=["bias"], fixed={"r": 2})
     for text in (
         result.verdict,
@@ -60,6 +60,36 @@ def test_the_printed_fit(command):
     ):
         assert text in out
     assert f"{result.subjects['1'].fits['BFW'].aic:.1f}" in out
+
+
+def titles(out):
+    return [line for line in out.splitlines() if line and not line.startswith(" ")]
+
+
+def test_a_group_gets_its_verdict_and_a_line_for_each_subject(command):
+    out, result = command("fit trials.csv").out, cs.fit(cs.read_trials("trials.csv"))
+    assert titles(out) == ["Verdict", "Every subject"] and "--full" in out
+    lines = out.splitlines()
+    assert lines[1].strip() == result.verdict
+    for line, (name, subject) in zip(lines[5:-2], result.subjects.items(), strict=True):
+        assert line.split()[0] == name
+        assert {subject.best, subject.effects.stimulus.finding} <= set(line.split())
+    full = command("fit trials.csv --full").out
+    assert titles(full)[:3] == ["Verdict", "Every subject", "The group"]
+    assert "Subject 2: History" in titles(full) and full.count(result.verdict) == 1
+
+
+def test_one_subject_gets_the_verdict_and_then_the_fits(command):
+    command("simulate criterion -o one.csv")
+    out, verdict = command("fit one.csv").out, cs.fit(cs.read_trials("one.csv")).verdict
+    assert titles(out)[:3] == ["Verdict", "Subject 1: Fits", "Subject 1: History"]
+    assert out.splitlines()[1].strip() == verdict and out.count(verdict) == 1
+
+
+def test_what_an_option_asks_for_is_printed_without_the_rest(command):
+    printed = titles(command("fit trials.csv --modulator rt --group").out)
+    assert printed[:3] == ["Verdict", "Modulation by rt", "Every subject"]
+    assert "Mean part-correlation" in printed and "Subject 1: Fits" not in printed
 
 
 def test_written_results(command):

@@ -31,7 +31,7 @@ def test_it_is_fitted_saved_and_loaded():
 
 
 def test_fit_prints_it(capsys):
-    assert main(["fit", "trials.csv"]) == 0
+    assert main(["fit", "trials.csv", "--full"]) == 0
     out = capsys.readouterr().out
     assert all(words in out for words in ("q 0.75", "The coin is bent.", "Bent coins: 1."))
     assert main(["fit", "trials.csv", "--json"]) == 0

@@ -2,8 +2,9 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from choicescope.errors import InputError
 from choicescope.export import to_csv
@@ -12,7 +13,7 @@ from choicescope.parameters import SEED
 from choicescope.results import SAVED_RESULT, Result
 from choicescope_app.cli.fitting import add_fit_options, add_questions, fitted
 from choicescope_app.cli.options import add_parameters
-from choicescope_app.findings import Finding, presentation
+from choicescope_app.findings import Finding, Topic, presentation, several
 from choicescope_app.findings.render import as_text, printable
 
 
@@ -22,6 +23,7 @@ def configure_fit(parser: argparse.ArgumentParser) -> None:
     add_parameters(parser, [SEED])
     shown = parser.add_argument_group("what to show")
     for flag, meaning in {
+        "--full": "for a group, add each subject's fits and the group's tables",
         "--intervals": "add 95%% profile-likelihood intervals",
         "--compare": "add cross-validation, the probit regression and the permutation test",
         "--group": "add the group's p(L) by history and lag part-correlations",
@@ -57,26 +59,40 @@ def run_fit(arguments: argparse.Namespace) -> None:
         output.write(text)
     if arguments.json:
         print(result.to_json(trials=False))
-    if not arguments.json or arguments.compare or arguments.group:
+    if not arguments.json or arguments.full or arguments.compare or arguments.group:
         for finding in _printed(result, arguments):
             print(as_text(finding), file=sys.stderr if arguments.json else None)
 
 
 def _printed(result: Result, arguments: argparse.Namespace) -> Iterator[Finding]:
-    """Each subject's findings and then the group's, less those that are only figures."""
-    asked = [
-        topic
-        for topic in presentation(result.family).topics
-        if (topic.flag == "" or vars(arguments).get(topic.flag or "")) and topic.offered(result)
-    ]
-    for name in result.subjects:
-        for topic in asked:
-            for finding in topic.findings(result, name) if topic.per_subject else ():
-                if finding.sentence or finding.tables:
-                    yield replace(finding, title=f"Subject {name}: {finding.title}")
-    for topic in asked:
-        if not topic.per_subject:
-            yield from topic.findings(result)
+    """The verdict, the answers to further questions, a line per subject, and what else is asked."""
+    shown = presentation(result.family)
+    flags = vars(arguments) | {"full": arguments.full or not several(result)}
+    offered = [topic for topic in shown.topics if topic.offered(result)]
+    asked = [topic for topic in offered if topic.flag and flags.get(topic.flag)]
+    yield Finding("Verdict", result.verdict)
+    yield from _in_words(result, [topic for topic in offered if topic.flag == ""])
+    if several(result):
+        more = [] if arguments.full else ["Add --full for all the fits, and the group's tables."]
+        yield Finding("Every subject", tables=[shown.every_subject(result)], notes=more)
+    yield from _in_words(result, asked)
+
+
+def _in_words(result: Result, topics: Sequence[Topic]) -> Iterator[Finding]:
+    """The topics' findings, less those that are only figures or repeat the verdict."""
+    shared = (f for topic in topics if not topic.per_subject for f in topic.findings(result))
+    own = (
+        replace(finding, title=f"Subject {name}: {finding.title}")
+        for name in result.subjects
+        for topic in topics
+        if topic.per_subject
+        for finding in topic.findings(result, name)
+    )
+    verdict = result.verdict
+    for finding in chain(shared, own) if several(result) else chain(own, shared):
+        sentence = "" if finding.sentence == verdict else finding.sentence
+        if sentence or finding.tables:
+            yield replace(finding, sentence=sentence)
 
 
 def configure_report(parser: argparse.ArgumentParser) -> None:

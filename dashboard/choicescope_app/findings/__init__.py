@@ -95,7 +95,8 @@ class Topic:
     offered
         Whether a result has this topic.
     flag
-        The option with which `choicescope fit` prints it: "" for always, and None for never.
+        The option with which `choicescope fit` prints it, or None for never. One subject needs no
+        "full". With "" it always comes straight after the verdict.
     """
 
     name: str

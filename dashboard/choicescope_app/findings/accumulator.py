@@ -193,8 +193,8 @@ def _methods(result: CuedResult, _: bool) -> Finding:
 
 PRESENTATION = Presentation(
     [
-        Topic("cued", _subject, "Subject", "Drawing", per_subject=True, flag=""),
-        Topic("group", _group, "Group", "Summarising the group", offered=several, flag=""),
+        Topic("cued", _subject, "Subject", "Drawing", per_subject=True, flag="full"),
+        Topic("group", _group, "Group", "Summarising the group", offered=several, flag="full"),
     ],
     _methods,
     _every_subject,

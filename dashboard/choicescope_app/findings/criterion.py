@@ -283,6 +283,18 @@ def _by_source(table: pd.DataFrame, keys: list[str]) -> Table:
     return Table.of(wide.round(4).reset_index())
 
 
+def _every_subject(result: CriterionResult) -> Table:
+    table = generic.every_subject(result)
+    if result.plain:
+        return table
+    effects = (subject.effects for subject in result.subjects.values())
+    rows = [
+        {**row, "Earlier stimuli": each.stimulus.finding, "Earlier choices": each.choice.finding}
+        for row, each in zip(table.rows, effects, strict=True)
+    ]
+    return replace(table, rows=rows)
+
+
 def plan(recovery: "Recovery", progress: Progress = unwatched) -> Finding:
     """What a planned experiment would recover."""
 
@@ -307,9 +319,9 @@ _each = partial(Topic, per_subject=True)
 
 PRESENTATION = Presentation(
     [
-        _each("subject", _subject, "Subject", "Drawing", flag=""),
+        _each("subject", _subject, "Subject", "Drawing", flag="full"),
         _each("history", past.subject_history, "History", "Drawing"),
-        _each("weights", past.subject_weights, offered=_fair, flag=""),
+        _each("weights", past.subject_weights, offered=_fair, flag="full"),
         _each("parameters", _parameters, "Parameters", "Finding intervals"),
         _each("checks", _checks, "Checks", "Checking the fits", flag="compare"),
         _each("comparison", _comparison, "Comparison", "Cross-validating", flag="compare"),
@@ -318,14 +330,17 @@ PRESENTATION = Presentation(
         Topic("rt", signals.response_times, "RT", "Testing", offered=has_rt),
         # It has findings only once the page is given a recording.
         Topic("signal", lambda *_: (), "Signal", "Testing", offered=can_predict),
-        Topic("sums", _sums, offered=several, flag=""),
+        Topic("sums", _sums, offered=several, flag="full"),
         Topic(
-            "mean weights", past.group_weights, offered=lambda r: several(r) and _fair(r), flag=""
+            "mean weights",
+            past.group_weights,
+            offered=lambda r: several(r) and _fair(r),
+            flag="full",
         ),
         Topic("held-out sums", _held_out_sums, offered=several, flag="compare"),
-        Topic("slopes", signals.rt_slopes, offered=has_rt, flag=""),
+        Topic("slopes", signals.rt_slopes, offered=has_rt, flag="full"),
         Topic("group numbers", _group_numbers, flag="group"),
     ],
     methods,
-    generic.every_subject,
+    _every_subject,
 )

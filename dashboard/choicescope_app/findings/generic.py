@@ -100,8 +100,8 @@ def _methods(result: Result, _: bool) -> Finding:
 
 PRESENTATION = Presentation(
     [
-        Topic("fits", _subject, "Subject", per_subject=True, flag=""),
-        Topic("group", _group, "Group", offered=several, flag=""),
+        Topic("fits", _subject, "Subject", per_subject=True, flag="full"),
+        Topic("group", _group, "Group", offered=several),
     ],
     _methods,
     every_subject,

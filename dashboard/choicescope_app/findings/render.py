@@ -51,8 +51,8 @@ def _html_table(table: Table) -> Markup:
 
 def as_text(finding: Finding) -> str:
     """The title, with all else indented under it."""
-    lines = [line for table in finding.tables for line in _text_table(table)]
-    lines += [*finding.notes, *finding.cautions, finding.sentence]
+    tables = [line for table in finding.tables for line in _text_table(table)]
+    lines = [finding.sentence, *tables, *finding.notes, *finding.cautions]
     return "\n".join([printable(finding.title), *(f"  {printable(x)}" for x in lines if x), ""])
 
 
