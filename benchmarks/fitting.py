@@ -9,8 +9,8 @@ from tests.reference import Plain
 import choicescope as cs
 from benchmarks.measure import DATA, Row, timed
 from choicescope.criterion.fitting import Specification, fit_models
+from choicescope.criterion.history import history_of
 from choicescope.criterion.models import THESIS_MODELS
-from choicescope.criterion.subject import history_of
 from choicescope.trials import Subject
 
 PEER = "ten-start L-BFGS-B"

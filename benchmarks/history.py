@@ -10,8 +10,7 @@ from tests.observers import Kind, experiment
 import choicescope as cs
 from benchmarks.measure import DATA, Row, timed
 from choicescope.criterion.analysis.history_regression import history_regression
-from choicescope.criterion.history import History
-from choicescope.criterion.subject import history_of
+from choicescope.criterion.history import History, history_of
 
 
 def psytrack_fit(history: History, choice: np.ndarray) -> None:

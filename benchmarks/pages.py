@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Row
-from choicescope.criterion.simulate import simulate_trials
+from choicescope.criterion.experiment import simulate_trials
 from choicescope.export import to_csv
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -11,7 +11,7 @@ from choicescope.criterion.analysis.comparison import ranking
 from choicescope.criterion.analysis.group import CriterionGroup
 from choicescope.criterion.analysis.history_regression import history_regression
 from choicescope.criterion.analysis.mean_history import mean_effect
-from choicescope.criterion.subject import history_of
+from choicescope.criterion.history import history_of
 
 # By the number of trials, the observers of each kind on each sequence.
 OBSERVERS = {200: 100, 1000: 100, 10_000: 40}

@@ -6,8 +6,9 @@ from functools import partial
 from scipy.special import xlogy
 
 from choicescope.families import Family
+from choicescope.model_fit import Fit
 from choicescope.parameters import BaseModel, Parameter
-from choicescope.results import Fit, Group, SubjectResult
+from choicescope.results import Group, SubjectResult
 
 SHARE = Parameter(name="share", symbol="q", meaning="share of large", default=0.5, low=0, high=1)
 MODELS = {

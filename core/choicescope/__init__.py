@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from choicescope.criterion.analysis.mean_history import history_weights as history_weights
     from choicescope.criterion.analysis.recovery import recover as recover
+    from choicescope.criterion.experiment import simulate_trials as simulate_trials
     from choicescope.criterion.model import Belief as Belief
     from choicescope.criterion.model import Model as Model
     from choicescope.criterion.models import MODELS as MODELS
     from choicescope.criterion.simulate import sequence as sequence
-    from choicescope.criterion.simulate import simulate_trials as simulate_trials
     from choicescope.errors import InputError as InputError
     from choicescope.files.trials import read_trials as read_trials
     from choicescope.fitting import fit as fit
@@ -43,7 +43,7 @@ _HOMES = {
     "sequence": "criterion.simulate",
     "signal_on_uncertainty": "signals.analysis",
     "simulate_recording": "signals.analysis",
-    "simulate_trials": "criterion.simulate",
+    "simulate_trials": "criterion.experiment",
     "write_events": "signals.fmri.events",
 }
 __all__ = list(_HOMES)

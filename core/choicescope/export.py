@@ -1,12 +1,18 @@
 """What users take away, as text: strict JSON, CSV that a spreadsheet cannot run, and HTML."""
 
+import csv
+import io
 import json
 import math
+import re
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # What a spreadsheet reads as a formula. A signed number is none.
 _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?\d+\.?\d*$)"
@@ -30,7 +36,12 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def to_csv(table: pd.DataFrame, separator: str = ",", missing: str = "") -> str:
+def numbers(values: Mapping[str, float | str | None]) -> dict[str, float]:
+    """With ∞ for "inf" and NaN for null, which undoes `to_json`."""
+    return {name: math.nan if value is None else float(value) for name, value in values.items()}
+
+
+def to_csv(table: "pd.DataFrame", separator: str = ",", missing: str = "") -> str:
     """CSV in which text that looks like a formula starts with an apostrophe."""
     safe = table.rename(columns=dict(zip(table, _inert(table.columns.to_series()), strict=True)))
     for name in safe.select_dtypes(exclude=["number", "bool"]):
@@ -38,11 +49,25 @@ def to_csv(table: pd.DataFrame, separator: str = ",", missing: str = "") -> str:
     return safe.to_csv(index=False, sep=separator, na_rep=missing, lineterminator="\n")
 
 
-def _inert(text: pd.Series) -> pd.Series:
+def _inert(text: "pd.Series") -> "pd.Series":
     return text.astype("string[python]").str.replace(_FORMULA, "'", regex=True)
 
 
-def html(*parts: str | pd.DataFrame) -> str:
+def rows_to_csv(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
+    """As `to_csv`, for a small table that must do without pandas."""
+    text = io.StringIO()
+    lines = [columns, *([row.get(name) for name in columns] for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in lines)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return re.sub(_FORMULA, "'", value)
+    return "" if value is None or math.isnan(value) else str(value)
+
+
+def html(*parts: "str | pd.DataFrame") -> str:
     """Sentences and tables, with all text escaped. A long table shows its head and tail."""
     return "\n".join(
         f"<p>{escape(part)}</p>"

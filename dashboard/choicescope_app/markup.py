@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-import pandas as pd
 from markupsafe import Markup, escape
 
 from choicescope.parameters import BaseModel
@@ -64,16 +63,18 @@ def key(models: Iterable[BaseModel], people: str = "") -> Markup:
     return html('<span class="models">{}<span class="people">{}</span></span>', entries, point)
 
 
-def table(cells: pd.DataFrame, highlight: int | None = None) -> Markup:
+def table(
+    columns: Iterable[str], rows: Iterable[Iterable[object]], highlight: int | None = None
+) -> Markup:
     """A table of cells that are already formatted, with one row highlighted if asked."""
-    head = Markup().join(html("<th>{}</th>", name) for name in cells.columns)
+    head = Markup().join(html("<th>{}</th>", name) for name in columns)
     body = Markup().join(
         html(
             '<tr class="{}">{}</tr>',
             "best" if position == highlight else "",
             Markup().join(html("<td>{}</td>", cell) for cell in row),
         )
-        for position, row in enumerate(cells.itertuples(index=False))
+        for position, row in enumerate(rows)
     )
     whole = '<div class="scroll"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>'
     return html(whole, head, body)

@@ -10,7 +10,7 @@ import panel as pn
 from bokeh.document import Document
 from panel.io.resources import LOCAL_DIST
 
-from choicescope.files.table import File
+from choicescope.files import File
 from choicescope_app import theme
 from choicescope_app.header import Header
 from choicescope_app.state import PAGES, State, from_link

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from difflib import get_close_matches
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -10,9 +9,8 @@ from urllib.parse import parse_qsl, urlencode
 import param
 
 from choicescope.accumulator import settings as accumulator
-from choicescope.criterion.analysis.recovery import OBSERVERS
 from choicescope.criterion.models import MODELS, THESIS_MODELS
-from choicescope.criterion.simulate import RUN_LENGTH, RUNS, SEQUENCES
+from choicescope.criterion.simulate import OBSERVERS, RUN_LENGTH, RUNS, SEQUENCES
 from choicescope.criterion.teaching.observers import ring_size_observers
 from choicescope.parameters import Parameter
 
@@ -34,7 +32,6 @@ TRIAL = Parameter(
     name="trial", symbol="", meaning="Trial", default=5, low=1, high=RUN_LENGTH, whole=True
 )
 MOST_ANSWERS = 6
-JOBS_PER_VISITOR = 2
 FAULT = (
     "Something could not be shown, through a fault in choicescope. Change the last setting back, "
     "or press Reset. The server's terminal has the details."
@@ -85,8 +82,6 @@ class State(Settings):
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**{"observed": ring_size_observers()} | values)
-        # A pool each, so that nobody queues behind another visitor's work.
-        self.workers = ThreadPoolExecutor(JOBS_PER_VISITOR)
 
     def follow(self, names: Iterable[str], act: Callable[[], None]) -> None:
         """Act now, and once for each batch of changes to the named settings."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cued
-from choicescope_app.plots.accumulator import AccuracyPlot, GainPlot, ResponseTimePlot
+from choicescope_app.plots.cued import AccuracyPlot, GainPlot, ResponseTimePlot
 
 
 def test_plots_hold_the_subjects_trials():

@@ -11,7 +11,6 @@ import choicescope as cs
 from choicescope.criterion.models import MODELS
 from choicescope_app.lessons.parts import PLOTS
 from choicescope_app.pages import plan
-from choicescope_app.plots import numbers
 from choicescope_app.plots.criterion import SubjectPlots
 from choicescope_app.plots.teaching import ParametersAmongPlot
 from choicescope_app.state import DESIGN_PARAMETERS, PARAMETERS, TRIAL, State
@@ -21,6 +20,7 @@ from choicescope_app.widgets.files import PlotHeader
 from choicescope_app.widgets.inputs import stops
 from choicescope_app.widgets.job import Job
 from choicescope_app.widgets.layout import Text
+from plotted import numbers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

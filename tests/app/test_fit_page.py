@@ -20,7 +20,7 @@ from choicescope_app.cli import main
 from choicescope_app.pages import fit
 from choicescope_app.report import report
 from choicescope_app.state import State
-from choicescope_app.widgets.files import Downloads
+from choicescope_app.widgets.downloads import Downloads
 from choicescope_app.widgets.inputs import Options
 from choicescope_app.widgets.job import Job
 from choicescope_app.widgets.layout import Button, Text

@@ -10,8 +10,9 @@ import choicescope as cs
 from choicescope.accumulator.simulate import precision, simulate
 from choicescope.accumulator.summary import summarise, typical_precision
 from choicescope.criterion.analysis.diagnostics import XPattern
+from choicescope.criterion.experiment import simulate_trials
 from choicescope.criterion.models import MODELS
-from choicescope.criterion.simulate import simulate_trials, to_letters
+from choicescope.criterion.simulate import to_letters
 from choicescope.criterion.teaching.anatomy import take_apart
 from choicescope.criterion.teaching.observers import (
     observers_rt,

@@ -14,7 +14,6 @@ from choicescope_app.lessons import parse
 from choicescope_app.lessons.parts import CONTROLS, PLOTS
 from choicescope_app.pages import learn
 from choicescope_app.pages.criterion import TABS
-from choicescope_app.plots import numbers
 from choicescope_app.presets import FIGURES, PRESETS
 from choicescope_app.state import (
     DEFAULTS,
@@ -26,6 +25,7 @@ from choicescope_app.state import (
     to_query,
 )
 from choicescope_app.views import keep_live
+from plotted import numbers
 
 MANUAL = Path(__file__).parents[2] / "docs" / "teaching.md"
 # A file of format 1, which every later release must read.

@@ -1,5 +1,3 @@
-import pandas as pd
-
 from choicescope_app import markup
 
 NAME = '<img src=x onerror="1">{0}'
@@ -12,7 +10,7 @@ def test_words_are_escaped_once_and_symbols_get_subscripts():
 
 
 def test_a_table_escapes_its_headers_and_cells():
-    assert markup.table(pd.DataFrame({NAME: [NAME]})).count(ESCAPED) == 2
+    assert markup.table([NAME], [[NAME]]).count(ESCAPED) == 2
 
 
 def test_a_help_tip_escapes_its_sentence_for_the_eye_and_for_a_screen_reader():

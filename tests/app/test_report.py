@@ -16,8 +16,8 @@ from choicescope_app.findings import p_value, presentation, topics
 from choicescope_app.findings.criterion import plan
 from choicescope_app.findings.render import as_html
 from choicescope_app.pages.fit.sidebar import _read
-from choicescope_app.plots import numbers
 from choicescope_app.report import report
+from plotted import numbers
 
 
 @pytest.fixture(scope="module")

@@ -14,10 +14,10 @@ from choicescope_app.cli import main
 from choicescope_app.findings import topics
 from choicescope_app.findings.render import as_html
 from choicescope_app.findings.signals import anova, slopes
-from choicescope_app.plots import numbers
 from choicescope_app.plots.signal_x import x_figures
 from choicescope_app.plots.signals import halves_figure, slope_figure
 from choicescope_app.report import report
+from plotted import numbers
 
 
 @pytest.fixture(scope="module")

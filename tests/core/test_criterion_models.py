@@ -9,15 +9,10 @@ from scipy.special import ndtr
 
 from choicescope import InputError
 from choicescope.criterion.analysis.diagnostics import Diagnostics, levels
+from choicescope.criterion.experiment import simulate_trials
 from choicescope.criterion.history import History
 from choicescope.criterion.models import MODELS, THESIS_MODELS
-from choicescope.criterion.simulate import (
-    SEQUENCES,
-    m_sequences,
-    sequence,
-    simulate,
-    simulate_trials,
-)
+from choicescope.criterion.simulate import SEQUENCES, m_sequences, sequence, simulate
 
 STIMULUS, RUN = sequence(seed=3)
 HISTORY = History.of(STIMULUS, RUN)

@@ -14,7 +14,7 @@ import choicescope as cs
 from choicescope.criterion.analysis import drift
 from choicescope.criterion.analysis.comparison import ranking
 from choicescope.criterion.analysis.history_regression import history_regression
-from choicescope.criterion.subject import history_of
+from choicescope.criterion.history import history_of
 from choicescope.criterion.teaching.observers import SliderFit
 from choicescope_app.report import report
 from observers import KINDS, SEQUENCES, Kind, experiment, found

@@ -15,7 +15,7 @@ OTHERS = """
     accumulator.simulate.simulate accumulator.summary.summarise
     criterion.analysis.group.CriterionGroup
     criterion.analysis.recovery.Recovery criterion.history.History criterion.memory.working_memory
-    criterion.subject.CriterionSubject results.Fit results.SubjectResult
+    criterion.subject.CriterionSubject model_fit.Fit results.SubjectResult
     criterion.analysis.history_regression.HistoryEffects
     signals.analysis.SignalResult signals.fmri.brain.BrainResult
 """

@@ -13,7 +13,7 @@ from choicescope.criterion.teaching.observers import (
     observers_lags,
 )
 from choicescope.criterion.teaching.ring_task import LARGEST
-from choicescope.export import to_csv, to_json
+from choicescope.export import to_json
 from choicescope.files.table import File
 
 BFW = cs.MODELS["BFW"]
@@ -69,7 +69,7 @@ def test_a_class_s_downloads_and_a_rescued_file_are_read_together(count):
         table = table.assign(subject=name, size_difference=0.02 + seed / 100)
         table.loc[3, ["choice", "rt"]] = np.nan
         rows = table.astype(object).where(table.notna(), None).to_dict("records")
-        text = "\ufeff" + to_csv(ring_task.trial_table(rows)) if seed else to_json(rows)
+        text = "\ufeff" + ring_task.trials_csv(rows) if seed else to_json(rows)
         files.append(File(f"ring-task-{name}.{'csv' if seed else 'json'}", text.encode()))
         tables.append(table)
     subjects = cs.read_trials(files).subjects

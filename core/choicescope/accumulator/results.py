@@ -19,8 +19,9 @@ from choicescope.accumulator.settings import (
 )
 from choicescope.accumulator.task import Counts
 from choicescope.arrays import Floats
+from choicescope.model_fit import Fit
 from choicescope.parameters import BaseModel
-from choicescope.results import Fit, Group, SubjectResult
+from choicescope.results import Group, SubjectResult
 
 MODELS = {
     name: BaseModel(name=name, description=words, parameters=parameters, colour=colour, marker="")

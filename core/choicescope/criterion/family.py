@@ -16,9 +16,10 @@ from choicescope.criterion.model import TERMS, Model, Prediction
 from choicescope.criterion.models import MODELS, THESIS_MODELS
 from choicescope.criterion.subject import CriterionSubject, fit_subject
 from choicescope.errors import InputError
+from choicescope.export import numbers
 from choicescope.families import Family, Options, SubjectTask
 from choicescope.parameters import Parameter
-from choicescope.results import Result, numbers
+from choicescope.results import Result
 from choicescope.trials import Subject, Trials
 
 CriterionResult: TypeAlias = Result[CriterionSubject, CriterionGroup]

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from choicescope.arrays import Bools, Floats, Ints
 from choicescope.errors import InputError
+
+if TYPE_CHECKING:
+    from choicescope.trials import Subject
 
 MEMORY_SPAN = 9
 LAGS = np.arange(1, MEMORY_SPAN + 1)
@@ -165,6 +168,12 @@ class History:
             offset=None if self.offset is None else self.offset[trials],
             gain=None if self.gain is None else self.gain[trials],
         )
+
+
+def history_of(subject: "Subject") -> History:
+    return History.of(
+        subject.stimulus, subject.run, subject.choice, subject.rewarded, subject.extras
+    )
 
 
 def signs(binary: Floats | None, trials: int) -> Ints:

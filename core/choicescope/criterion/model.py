@@ -7,12 +7,12 @@ from math import inf
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr
 
 from choicescope.arrays import Floats
 from choicescope.criterion.history import History
 from choicescope.criterion.validation import check_declaration, check_rule
 from choicescope.errors import unknown
+from choicescope.normal import log_ndtr, ndtr
 from choicescope.parameters import BaseModel, Parameter
 
 

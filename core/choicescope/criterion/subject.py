@@ -11,14 +11,12 @@ import pandas as pd
 from choicescope.arrays import Bools, Floats
 from choicescope.batch import Progress, run_batch
 from choicescope.criterion.analysis import comparison
+from choicescope.criterion.analysis.calibration import CALIBRATION_BINS, calibration, psychometric
 from choicescope.criterion.analysis.comparison import REGRESSION, baseline
 from choicescope.criterion.analysis.diagnostics import (
-    CALIBRATION_BINS,
     Diagnostics,
     PermutationTest,
-    calibration,
     permutation_test,
-    psychometric,
 )
 from choicescope.criterion.analysis.history_regression import HistoryEffects, history_regression
 from choicescope.criterion.fitting import CriterionFit, Specification, fit_models
@@ -29,7 +27,7 @@ from choicescope.criterion.fitting.intervals import (
     likelihood_surface,
     profile_intervals,
 )
-from choicescope.criterion.history import History
+from choicescope.criterion.history import History, history_of
 from choicescope.criterion.model import (
     FEEDBACK,
     PREVIOUS_CHOICE,
@@ -49,12 +47,6 @@ FEWEST_TRIALS = 10
 # An RT this many interquartile ranges above the upper quartile is a break, not a decision.
 WILD_RT = 6
 SAVED_COLUMNS = ("run", "stimulus", "choice", "rt", "rewarded")
-
-
-def history_of(subject: Subject) -> History:
-    return History.of(
-        subject.stimulus, subject.run, subject.choice, subject.rewarded, subject.extras
-    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -5,3 +5,12 @@ the ``mapping``, which says what the columns mean, or else asks. ``measures`` ap
 ``lags`` keeps each trial's distance from the last, and ``trials`` builds the result. ``names`` and
 ``values`` know how people write headers and cells.
 """
+
+from typing import NamedTuple
+
+
+class File(NamedTuple):
+    """A file in memory, such as an upload. Its name may name the subject, but never the format."""
+
+    name: str
+    data: bytes

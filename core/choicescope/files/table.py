@@ -13,17 +13,10 @@ import pandas as pd
 from choicescope import limits
 from choicescope.arrays import Bools, Ints
 from choicescope.errors import InputError, unknown
+from choicescope.files import File
 from choicescope.files.mapping import Mapping
 from choicescope.files.readers import grid, read_sheets
 from choicescope.files.values import Column, label, printable
-
-
-class File(NamedTuple):
-    """A file in memory, such as an upload. Its name may name the subject, but never the format."""
-
-    name: str
-    data: bytes
-
 
 Source: TypeAlias = str | PurePath | File | pd.DataFrame
 

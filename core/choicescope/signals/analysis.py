@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from choicescope.arrays import Bools, Floats, Ints, ratio
-from choicescope.criterion.analysis.comparison import FULL_MODEL
 from choicescope.criterion.analysis.diagnostics import (
     BINS,
     LEVELS,
@@ -19,6 +18,7 @@ from choicescope.criterion.analysis.diagnostics import (
     equal_bins,
 )
 from choicescope.criterion.analysis.group import CriterionGroup
+from choicescope.criterion.models import FULL_MODEL
 from choicescope.criterion.subject import WILD_RT, CriterionSubject
 from choicescope.errors import InputError, unknown
 from choicescope.export import html

@@ -3,9 +3,9 @@
 import argparse
 
 from choicescope.arrays import Floats, Ints
-from choicescope.criterion.analysis.recovery import MULTIPLES, OBSERVERS, SPREAD, Recovery, recover
+from choicescope.criterion.analysis.recovery import MULTIPLES, SPREAD, Recovery, recover
 from choicescope.criterion.models import THESIS_MODELS
-from choicescope.criterion.simulate import sequence
+from choicescope.criterion.simulate import OBSERVERS, sequence
 from choicescope.errors import InputError, unknown
 from choicescope.export import to_csv, to_json
 from choicescope.output import Output

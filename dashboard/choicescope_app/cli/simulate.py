@@ -8,9 +8,9 @@ from choicescope.accumulator.settings import FITTED, WAIT, Observer, Settings
 from choicescope.accumulator.settings import PARAMETERS as SETTINGS
 from choicescope.accumulator.simulate import TRIALS, simulate
 from choicescope.accumulator.summary import Summary, summarise
+from choicescope.criterion.experiment import simulate_trials
 from choicescope.criterion.model import TERMS
 from choicescope.criterion.models import MODELS
-from choicescope.criterion.simulate import simulate_trials
 from choicescope.export import to_csv, to_json
 from choicescope.output import Output
 from choicescope.parameters import SEED, number

@@ -8,10 +8,10 @@ from bokeh.palettes import interp_palette
 
 from choicescope.arrays import Floats
 from choicescope.batch import Progress
-from choicescope.criterion.analysis.comparison import FULL_MODEL
 from choicescope.criterion.analysis.diagnostics import PermutationTest
 from choicescope.criterion.fitting import CriterionFit
 from choicescope.criterion.fitting.intervals import Surface
+from choicescope.criterion.models import FULL_MODEL
 from choicescope.criterion.subject import CriterionSubject
 from choicescope.curve import Curve
 from choicescope.parameters import number

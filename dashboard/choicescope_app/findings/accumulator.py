@@ -104,7 +104,7 @@ def _subject(result: CuedResult, subject: CuedSubject, _: Progress) -> Iterator[
 
 
 def _subject_figures(result: CuedResult, subject: CuedSubject) -> list["Plot"]:
-    from choicescope_app.plots.accumulator import CuedPlots
+    from choicescope_app.plots.cued import CuedPlots
 
     plots = CuedPlots()
     plots.show(result, subject)
@@ -131,7 +131,7 @@ def _group(result: CuedResult, _: Progress) -> Iterator[Finding]:
 
 
 def _group_figures(result: CuedResult) -> list["Plot"]:
-    from choicescope_app.plots.accumulator import CueEffectPlot, GainPlot, LeadPlot
+    from choicescope_app.plots.cued import CueEffectPlot, GainPlot, LeadPlot
 
     gain, leads = GainPlot(), LeadPlot()
     effect = CueEffectPlot("The cue’s effect over time, mean of subjects")

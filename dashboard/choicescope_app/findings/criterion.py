@@ -10,10 +10,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from choicescope.batch import Progress, run_batch, unwatched
-from choicescope.criterion.analysis.comparison import FULL_MODEL
 from choicescope.criterion.family import CriterionResult
 from choicescope.criterion.fitting.added_terms import in_words
 from choicescope.criterion.model import Model
+from choicescope.criterion.models import FULL_MODEL
 from choicescope.criterion.subject import CriterionSubject
 from choicescope.parameters import number
 from choicescope.words import counted, listed

@@ -3,8 +3,9 @@
 from importlib.metadata import version
 
 from choicescope.batch import Progress
+from choicescope.model_fit import Fit
 from choicescope.parameters import number
-from choicescope.results import Fit, Result, SubjectResult
+from choicescope.results import Result, SubjectResult
 from choicescope.words import listed, not_fitted, tallied
 from choicescope_app.findings import (
     Cell,

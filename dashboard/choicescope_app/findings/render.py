@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import pandas as pd
 from markupsafe import Markup
 
 from choicescope_app import markup
@@ -41,9 +40,7 @@ def _html_table(table: Table) -> Markup:
     ]
     for row, model in zip(rows, table.models, strict=False):
         row[table.swatch_in] = model_name(model, row[table.swatch_in])
-    shown = markup.table(
-        pd.DataFrame(rows, columns=[*table.rows[0]], dtype=object), table.highlight
-    )
+    shown = markup.table(table.rows[0], rows, table.highlight)
     if any(isinstance(cell, tuple) for cell in table.rows[0].values()):
         return html('<div class="fits">{}</div>', shown)
     return shown

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from bokeh.models import LinearAxis, Scatter, VArea
@@ -11,9 +11,7 @@ from choicescope.arrays import Floats
 from choicescope.criterion.analysis.diagnostics import LEVELS
 from choicescope.criterion.history import LAGS
 from choicescope.criterion.model import Model, Prediction
-from choicescope.criterion.subject import CriterionSubject
 from choicescope.criterion.teaching.observers import Observed
-from choicescope.curve import Curve
 from choicescope_app import theme
 from choicescope_app.plots.live import (
     Band,
@@ -25,6 +23,10 @@ from choicescope_app.plots.live import (
     put,
     ticks,
 )
+
+if TYPE_CHECKING:
+    from choicescope.criterion.subject import CriterionSubject
+    from choicescope.curve import Curve
 
 HEADROOM = 1.7
 TRIALS_SHOWN = 40
@@ -184,7 +186,7 @@ class SubjectPlots:
             plot.draw(dict.fromkeys(models, plot.source.data["x"] * np.nan))
         self.trajectory.show(dict.fromkeys(models, Prediction(*np.empty((3, 0)))))
 
-    def show(self, result: CriterionSubject) -> Self:
+    def show(self, result: "CriterionSubject") -> Self:
         """The bands are those of the best model, if a saved result holds its predictions."""
         observed, best = Observed.of(result.subject, result.history), result.fits[result.best].model
         fits = {name: fit for name, fit in result.fits.items() if fit.can_predict}
@@ -209,7 +211,7 @@ class PsychometricPlot(LivePlot):
         self.people = People(self, "share", (0, 1))
         self.curve("joined", self.people.source, "y", theme.FAINT)
 
-    def show(self, curve: Curve, cued: bool) -> None:
+    def show(self, curve: "Curve", cued: bool) -> None:
         boundary = 0.5 if cued else 0
         reach = 1.08 * np.abs(curve.x - boundary).max(initial=0) or 1
         self.figure.x_range.update(start=boundary - reach, end=boundary + reach)

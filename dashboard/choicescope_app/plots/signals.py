@@ -13,8 +13,8 @@ from choicescope.signals.analysis import ALPHA, SignalResult
 from choicescope.signals.recording import Recording
 from choicescope_app import theme
 from choicescope_app.plots.live import LivePlot, columns, frame, put, ticks
+from choicescope_app.plots.x_pattern import STATIC
 
-STATIC = "SC"
 MOST_MARKERS = 60
 
 

@@ -26,8 +26,8 @@ from choicescope.criterion.models import MODELS
 from choicescope.criterion.simulate import LETTERS
 from choicescope.criterion.teaching.anatomy import Anatomy
 from choicescope.criterion.teaching.observers import Observed
+from choicescope.model_fit import Fit
 from choicescope.parameters import Parameter, number
-from choicescope.results import Fit
 from choicescope_app import theme
 from choicescope_app.plots.criterion import LagPlot
 from choicescope_app.plots.live import LivePlot, MapPlot, ModelPlot, columns, in_threes, put, ticks

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from bokeh.models import VStrip
@@ -14,7 +15,6 @@ from choicescope.criterion.history import History
 from choicescope.criterion.model import Model, Prediction
 from choicescope.criterion.models import MODELS
 from choicescope.criterion.simulate import RUN_LENGTH, from_letters, sequence, to_letters
-from choicescope.criterion.subject import CriterionSubject
 from choicescope.criterion.teaching.anatomy import Anatomy, lag_one_map, take_apart
 from choicescope.criterion.teaching.observers import SliderFit, observers_rt
 from choicescope.parameters import number
@@ -22,7 +22,6 @@ from choicescope_app import theme
 from choicescope_app.markup import html
 from choicescope_app.plots.criterion import TRIALS_SHOWN, HistoryPlot, LagPlot, TrajectoryPlot
 from choicescope_app.plots.live import columns, put
-from choicescope_app.plots.signal_x import observers_x_plot
 from choicescope_app.plots.teaching import (
     CELL_VALUES,
     UNCERTAINTY_RANGE,
@@ -33,10 +32,14 @@ from choicescope_app.plots.teaching import (
     XPatternPlot,
     value_at,
 )
+from choicescope_app.plots.x_pattern import observers_x_plot
 from choicescope_app.state import CRITERION_PARAMETERS, State
 from choicescope_app.views import View
 from choicescope_app.widgets.files import card
 from choicescope_app.widgets.layout import Text, box
+
+if TYPE_CHECKING:
+    from choicescope.criterion.subject import CriterionSubject
 
 CRITERION = {*CRITERION_PARAMETERS, "models"}
 SEQUENCE = {"sequence", "own", "observed"}
@@ -44,7 +47,7 @@ ONE_TRIAL = {"sigma_stm", "sigma_ltc", "r", "model", "trial"} | SEQUENCE
 TERMS_WRITTEN = 2
 
 
-def open_in_explore(state: State, fitted: CriterionSubject) -> None:
+def open_in_explore(state: State, fitted: "CriterionSubject") -> None:
     observed, values, models = SliderFit.of(fitted)
     state.param.update(values, observed=observed, models=models, page="explore")
 

@@ -1,6 +1,6 @@
-"""Files in and out: the drop box, download buttons, and plots that can be saved."""
+"""Files in and out: the drop box, and plots that can be saved."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,14 +10,10 @@ from bokeh.models import Plot
 from panel.custom import JSComponent
 
 from choicescope import limits
-from choicescope.batch import Progress
 from choicescope.errors import InputError
-from choicescope.export import to_csv
-from choicescope.files.table import File
+from choicescope.export import rows_to_csv
+from choicescope.files import File
 from choicescope_app.plots import numbers
-from choicescope_app.state import State
-from choicescope_app.widgets.job import Job
-from choicescope_app.widgets.layout import STYLES, stack
 
 
 class Dropper(JSComponent):
@@ -67,56 +63,6 @@ class Dropper(JSComponent):
         return len(self._data) >= size
 
 
-Maker = Callable[[Progress], str]
-
-
-class Downloads(JSComponent):
-    """A button for each file. Its ``progress`` belongs on the page too."""
-
-    labels = param.List()
-
-    _esm = """
-    export function render({ model, el }) {
-      const show = () => (el.innerHTML = model.labels.map((l) => `<button>${l}</button>`).join(""))
-      el.addEventListener("click", ({ target }) => {
-        if (target != el) model.send_msg(target.textContent)
-      })
-      model.on("labels", show)
-      show()
-      model.on("msg:custom", ({ name, content }) => {
-        const link = document.createElement("a")
-        link.href = URL.createObjectURL(new Blob([content]))
-        link.download = name
-        link.click()
-        URL.revokeObjectURL(link.href)
-      })
-    }
-    """
-
-    def __init__(self, state: State) -> None:
-        super().__init__(stylesheets=STYLES, sizing_mode="stretch_width", margin=0)
-        self._state, self.progress = state, stack(visible=False)
-        # A job for each button, so that a click on one does not cancel another's file.
-        self._jobs: dict[str, Job] = {}
-
-    def offer(self, files: Mapping[str, tuple[str, Maker]]) -> None:
-        """``files`` maps each button's label to the file's name and to what makes its text."""
-        self._files, self.labels = files, list(files)
-
-    def _handle_msg(self, label: str) -> None:
-        name, text = self._files[label]
-        # The byte-order mark tells Excel that σ is UTF-8.
-        encoding = "utf-8-sig" if name.endswith(".csv") else "utf-8"
-        if label not in self._jobs:
-            self._jobs[label] = Job(self._state)
-            self.progress.param.update(objects=list(self._jobs.values()), visible=True)
-        self._jobs[label].start(
-            f"Writing {name}",
-            lambda progress: text(progress).encode(encoding),
-            lambda content: self._send_msg({"name": name, "content": content}),
-        )
-
-
 class PlotHeader(JSComponent):
     """A plot's title as text, which wraps where a canvas would cut it, and the buttons to save."""
 
@@ -127,7 +73,7 @@ class PlotHeader(JSComponent):
         self._figure = figure
 
     def _handle_msg(self, _: object) -> None:
-        self._send_msg(to_csv(numbers(self._figure)))
+        self._send_msg(rows_to_csv(*numbers(self._figure)))
 
 
 class _FigurePane(pn.pane.Bokeh):

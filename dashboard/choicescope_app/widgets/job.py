@@ -4,10 +4,11 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import Context
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import panel as pn
 import param
@@ -24,6 +25,13 @@ SECONDS_BETWEEN_REPORTS = 0.2
 LONG_SECONDS = 5
 # Set as the server stops, which ends all work.
 STOPPING = threading.Event()
+JOBS_PER_VISITOR = 2
+_POOLS: WeakKeyDictionary[State, ThreadPoolExecutor] = WeakKeyDictionary()
+
+
+def threads_of(state: State) -> ThreadPoolExecutor:
+    """A pool each, so that nobody queues behind another visitor's work."""
+    return _POOLS.setdefault(state, ThreadPoolExecutor(JOBS_PER_VISITOR))
 
 
 class Job(JSComponent):
@@ -73,7 +81,7 @@ class Job(JSComponent):
 
         if run.served:
             # Panel drops changes that come while the browser is still loading the page.
-            pn.state.onload(partial(self._state.workers.submit, attempt))
+            pn.state.onload(partial(threads_of(self._state).submit, attempt))
         else:
             attempt()
 

@@ -22,6 +22,7 @@ from choicescope.criterion.fitting import CriterionFit, Specification, fit_model
 from choicescope.criterion.history import History
 from choicescope.criterion.memory import SIGMA_STM
 from choicescope.criterion.model import BIAS, Belief, Model, chosen_terms
+from choicescope.criterion.models import FULL_MODEL
 from choicescope.parameters import Parameter, generator
 from choicescope.words import listed, stated_p
 
@@ -68,7 +69,6 @@ def baseline(fits: Collection[CriterionFit]) -> Specification:
 CLOSE, CLEAR = 2, 6
 # Two fits whose log-likelihoods differ by less are the same fit.
 SAME = 1e-4
-FULL_MODEL = "BFW"
 MOST_FOLDS = 10
 ALPHA = 0.05
 AT_CHANCE = "the choices do not rise with the stimulus, so no model explains them"

@@ -1,16 +1,14 @@
 """The signatures of history in choices, and whether a model reproduces them."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.special import bdtr, bdtrik, ndtri
 
 from choicescope.arrays import Bools, Floats, Ints, ratio
 from choicescope.batch import Progress, run_batch
 from choicescope.criterion.history import LAGS, History
 from choicescope.criterion.model import Prediction
+from choicescope.normal import CRITICAL
 from choicescope.parameters import generator
 
 LEVELS = ("S", "M", "L")
@@ -64,9 +62,11 @@ class Diagnostics:
         The count in a cell is taken as binomial, which errs on the wide side.
         """
         p = np.clip(self.by_history(p_large), 1e-9, 1 - 1e-9)
-        tails = np.reshape([0.025, 0.975], (2, 1, 1, 1))
-        counts = np.ceil(bdtrik(tails, self.cell_counts, p))
-        return ratio(np.where(bdtr(0, self.cell_counts, p) >= tails, 0, counts), self.cell_counts)
+        ends = [
+            _binomial_band(int(n), float(q))
+            for n, q in zip(self.cell_counts.flat, p.flat, strict=True)
+        ]
+        return np.transpose(ends).reshape(2, 3, 3, 3)
 
     def lag_band(self, p_large: Floats) -> Floats:
         """Where `part_correlations` falls for 95% of choices drawn from p(L). Shape (2, 9)."""
@@ -75,7 +75,7 @@ class Diagnostics:
         # How far the correlation moves when one choice turns from 0 to 1.
         through_spread = ratio(centre * (0.5 - mean), spread)[:, None] * self._known
         sd = ratio(np.sqrt((self._residual - through_spread) ** 2 @ (q * (1 - q))), spread)
-        return centre + np.outer([-1, 1], ndtri(0.975) * sd)
+        return centre + np.outer([-1, 1], CRITICAL * sd)
 
     @property
     def lag_residuals(self) -> Floats:
@@ -99,6 +99,16 @@ class Diagnostics:
         """For each lag, the values less their mean over the trials that have that lag, else 0."""
         total = (values * self._known).sum(axis=1, keepdims=True)
         return (values - total / np.maximum(self._count, 1)) * self._known
+
+
+def _binomial_band(n: int, p: float) -> Floats:
+    """The 2.5% and 97.5% points of the share of successes in n trials."""
+    if np.isnan(p):
+        return np.full(2, np.nan)
+    k = np.arange(n)
+    log_ratios = np.log((n - k) / (k + 1) * p / (1 - p))
+    log_pmf = np.cumsum(np.append(n * np.log1p(-p), log_ratios))
+    return np.searchsorted(np.cumsum(np.exp(log_pmf)), [0.025, 0.975]) / n
 
 
 BINS = ("low", "middle", "high")
@@ -154,36 +164,7 @@ class XPattern:
         return binned_means(self.shares, values)
 
 
-MOST_LEVELS = 15
-CALIBRATION_BINS = 10
 SHUFFLED_AT_ONCE = 200_000
-
-
-def psychometric(stimulus: Floats, choice: Floats, p_large: Mapping[str, Floats]) -> pd.DataFrame:
-    """The share of "large" at each stimulus, or in ten bins where there are many, by each model."""
-    distinct = np.unique(stimulus)
-    few = len(distinct) <= MOST_LEVELS
-    shares = (
-        (stimulus == distinct[:, None]).astype(float)
-        if few
-        else equal_bins(stimulus, CALIBRATION_BINS)
-    )
-    return _binned(shares, choice, {"stimulus": stimulus, **p_large})
-
-
-def calibration(choice: Floats, p_large: Floats, bins: int = CALIBRATION_BINS) -> pd.DataFrame:
-    """The share of "large" against the mean prediction, in bins of equal count."""
-    # Predictions that differ by rounding error alone are tied.
-    return _binned(equal_bins(p_large.round(9), bins), choice, {"predicted": p_large})
-
-
-def _binned(shares: Floats, choice: Floats, others: Mapping[str, Floats]) -> pd.DataFrame:
-    """A row per bin, with Wilson's 95% interval around the observed share."""
-    n, p, z = shares.sum(axis=1), binned_means(shares, choice), ndtri(0.975)
-    margin = z * np.sqrt(np.maximum(n * p * (1 - p), 0) + z**2 / 4)
-    low, high = (ratio(n * p + z**2 / 2 + side * margin, n + z**2) for side in (-1, 1))
-    means = {name: binned_means(shares, values) for name, values in others.items()}
-    return pd.DataFrame({**means, "trials": n, "observed": p, "low": low, "high": high})
 
 
 class PermutationTest(NamedTuple):

@@ -16,7 +16,7 @@ from choicescope.criterion.fitting import Specification, fit_models
 from choicescope.criterion.history import History
 from choicescope.criterion.model import Model
 from choicescope.criterion.models import THESIS_MODELS
-from choicescope.criterion.simulate import play
+from choicescope.criterion.simulate import OBSERVERS, play
 from choicescope.criterion.subject import FEWEST_TRIALS
 from choicescope.errors import InputError, unknown
 from choicescope.export import html
@@ -24,7 +24,6 @@ from choicescope.parameters import Parameter, generator
 from choicescope.words import sentence
 
 MULTIPLES = (1, 2, 4)
-OBSERVERS = 50
 SPREAD = 2.0
 MOST_REFITTED = 200_000_000
 CRITERIA = ("aic", "bic")

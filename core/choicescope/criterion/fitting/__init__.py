@@ -15,8 +15,8 @@ from choicescope.criterion.memory import LEAK
 from choicescope.criterion.model import TERMS, Model, Prediction, chosen_terms
 from choicescope.criterion.models import MODELS
 from choicescope.errors import InputError, unknown
+from choicescope.model_fit import Fit
 from choicescope.parameters import Parameter, number
-from choicescope.results import Fit
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import inf
 
 import numpy as np
-from scipy.special import ndtri
 
 from choicescope.arrays import Floats, Ints
 from choicescope.batch import Progress, run_batch
@@ -16,10 +15,10 @@ from choicescope.criterion.history import History
 from choicescope.criterion.memory import LEAK, SIGMA_LTC
 from choicescope.criterion.model import TERMS
 from choicescope.errors import InputError
+from choicescope.normal import CRITICAL
 from choicescope.parameters import number
 
-# An interval ends where √(2 × the loss in log-likelihood) reaches this.
-CRITICAL = float(ndtri(0.975))
+# An interval ends where √(2 × the loss in log-likelihood) is within this of `CRITICAL`.
 TOLERANCE = 1e-3
 
 

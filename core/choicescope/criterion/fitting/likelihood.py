@@ -7,7 +7,6 @@ from math import inf
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from choicescope.arrays import Floats
 from choicescope.batch import checkpoint
@@ -23,6 +22,7 @@ from choicescope.criterion.model import (
     log_probability,
     shifted,
 )
+from choicescope.normal import ndtr
 from choicescope.parameters import Parameter
 
 # The noise that a fit can reach, in multiples of `History.unit`. The upper limit is reported as ∞.

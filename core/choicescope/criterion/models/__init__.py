@@ -9,6 +9,8 @@ _found = (import_module(f"{__name__}.{file.name}").MODEL for file in iter_module
 MODELS: dict[str, Model] = {m.name: m for m in sorted(_found, key=lambda m: m.rank)}
 
 THESIS_MODELS = ("SC", "NBFW", "BLW", "BFW")
+# It contains the others.
+FULL_MODEL = "BFW"
 
 
 def is_built_in(model: Model) -> bool:

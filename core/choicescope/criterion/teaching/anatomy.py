@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from choicescope.arrays import Floats
 from choicescope.criterion.history import LAGS, History
@@ -13,6 +12,7 @@ from choicescope.criterion.memory import LEAK, SIGMA_LTC, SIGMA_STM, working_mem
 from choicescope.criterion.model import GUESS_BIAS, LAPSE, Model, finite
 from choicescope.criterion.models import bfw, nbfw
 from choicescope.criterion.teaching.observers import ring_size_observers
+from choicescope.normal import ndtr
 
 # A density without spread is drawn this narrow.
 NARROWEST = 1e-3

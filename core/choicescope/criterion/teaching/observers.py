@@ -4,22 +4,23 @@ import json
 from dataclasses import astuple, dataclass, field, replace
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from choicescope.arrays import Floats, ratio
-from choicescope.criterion.analysis.comparison import FULL_MODEL
 from choicescope.criterion.analysis.diagnostics import Diagnostics
 from choicescope.criterion.fitting import CriterionFit
-from choicescope.criterion.fitting.intervals import CRITICAL
-from choicescope.criterion.history import History
+from choicescope.criterion.history import History, history_of
 from choicescope.criterion.model import TERMS
-from choicescope.criterion.models import MODELS, THESIS_MODELS
+from choicescope.criterion.models import FULL_MODEL, MODELS, THESIS_MODELS
 from choicescope.criterion.simulate import RUN_LENGTH, m_sequences
-from choicescope.criterion.subject import CriterionSubject, history_of
+from choicescope.normal import CRITICAL
 from choicescope.parameters import Parameter
-from choicescope.trials import Subject
+
+if TYPE_CHECKING:
+    from choicescope.criterion.subject import CriterionSubject
+    from choicescope.trials import Subject
 
 # Two curves are one if no trial's p(L) differs by more than this.
 SAME_CURVE = 1e-3
@@ -52,7 +53,7 @@ class Observed:
     terms: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, subject: Subject, history: History | None = None) -> Self:
+    def of(cls, subject: "Subject", history: History | None = None) -> Self:
         """One subject, with the history of their trials unless another is given."""
         history = history or history_of(subject)
         scored = history.scored(subject.choice)
@@ -84,7 +85,7 @@ class SliderFit(NamedTuple):
     models: list[str]
 
     @classmethod
-    def of(cls, fitted: CriterionSubject) -> Self:
+    def of(cls, fitted: "CriterionSubject") -> Self:
         history, unit = fitted.history, fitted.history.unit
         scaled = replace(
             history, stimulus=history.stimulus / unit, back=history.back / unit, unit=1.0

@@ -10,8 +10,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtr
 
 from choicescope.arrays import Bools, Floats
 from choicescope.criterion.history import History
@@ -19,6 +17,8 @@ from choicescope.criterion.model import lapsed
 from choicescope.criterion.models import MODELS
 from choicescope.criterion.simulate import m_sequences
 from choicescope.criterion.teaching.observers import ring_size_observers
+from choicescope.export import rows_to_csv
+from choicescope.normal import ndtr
 
 LAPSE = 0.04
 SMALLEST, LARGEST = 0.002, 0.25
@@ -95,6 +95,6 @@ def run_order(seed: int) -> Floats:
     return np.random.default_rng(seed).permutation(m_sequences())
 
 
-def trial_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+def trials_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """The project's table. A missed ring has None for its choice and its RT."""
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"choice": "Int64", "rt": float})
+    return rows_to_csv(COLUMNS, rows)

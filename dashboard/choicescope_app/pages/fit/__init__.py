@@ -18,6 +18,7 @@ from choicescope_app.pages.fit.sidebar import (
 from choicescope_app.pages.fit.tabs import tab
 from choicescope_app.state import State
 from choicescope_app.widgets.inputs import Options
+from choicescope_app.widgets.job import threads_of
 from choicescope_app.widgets.layout import Button, Text, box, button, with_sidebar
 
 PREPARE_AFTER_MS = 600
@@ -63,7 +64,7 @@ class Tabs:
 
     def prepare(self) -> None:
         """Load the reader and the likeliest tab's plots while the visitor looks for their file."""
-        self._analysis.state.workers.submit(_load_reader)
+        threads_of(self._analysis.state).submit(_load_reader)
         if self._analysis.result is None:
             self.body.append(self._built("subject"))
 

@@ -9,10 +9,10 @@ import param
 from panel.custom import JSComponent
 
 from choicescope.batch import Progress, run_batch
+from choicescope.criterion.experiment import simulate_trials
 from choicescope.criterion.fitting import Specification
 from choicescope.criterion.model import TERMS, Model
 from choicescope.criterion.models import MODELS, THESIS_MODELS
-from choicescope.criterion.simulate import simulate_trials
 from choicescope.errors import InputError
 from choicescope.export import to_csv
 from choicescope.files.mapping import Mapping
@@ -24,7 +24,8 @@ from choicescope_app.findings import presentation
 from choicescope_app.markup import html, text
 from choicescope_app.pages.fit.analysis import Analysis, fixable
 from choicescope_app.pages.fit.columns import Import, ImportView, import_table
-from choicescope_app.widgets.files import Downloads, Dropper, Maker
+from choicescope_app.widgets.downloads import Downloads, Maker
+from choicescope_app.widgets.files import Dropper
 from choicescope_app.widgets.inputs import Options, model_list
 from choicescope_app.widgets.job import Job
 from choicescope_app.widgets.layout import STYLES, Text, button, folded, heading, row, stack

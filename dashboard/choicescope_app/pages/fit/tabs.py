@@ -31,8 +31,8 @@ from choicescope_app.findings.render import Html, as_html
 from choicescope_app.findings.signals import anova, slopes
 from choicescope_app.markup import html
 from choicescope_app.pages.fit.analysis import Analysis
-from choicescope_app.plots.accumulator import CuedPlots
 from choicescope_app.plots.criterion import SubjectPlots
+from choicescope_app.plots.cued import CuedPlots
 from choicescope_app.plots.live import frame
 from choicescope_app.plots.signal_x import XPlots
 from choicescope_app.plots.signals import HalvesPlot, SlopePlot, compared, slope_figure

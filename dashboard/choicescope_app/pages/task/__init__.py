@@ -13,9 +13,10 @@ from markupsafe import Markup
 from panel.custom import JSComponent
 
 import choicescope as cs
+from choicescope.criterion.history import history_of
 from choicescope.criterion.models import MODELS
 from choicescope.criterion.simulate import RUN_LENGTH, RUNS
-from choicescope.criterion.subject import CriterionSubject, history_of
+from choicescope.criterion.subject import CriterionSubject
 from choicescope.criterion.teaching import ring_task
 from choicescope.criterion.teaching.observers import (
     LagEffect,
@@ -23,11 +24,10 @@ from choicescope.criterion.teaching.observers import (
     observers_bfw,
     observers_lags,
 )
-from choicescope.criterion.teaching.ring_task import LARGEST, trial_table
-from choicescope.export import to_csv
-from choicescope.files.table import File
+from choicescope.criterion.teaching.ring_task import LARGEST
+from choicescope.files import File
+from choicescope.model_fit import Fit
 from choicescope.parameters import number
-from choicescope.results import Fit
 from choicescope.trials import Subject, Trials
 from choicescope_app import theme
 from choicescope_app.markup import html, swatch, table
@@ -69,7 +69,7 @@ def page(state: State) -> pn.Column:
     results = Results(state)
 
     def open_in_fit(rows: Rows) -> None:
-        file = File("ring-task.csv", to_csv(trial_table(rows)).encode())
+        file = File("ring-task.csv", ring_task.trials_csv(rows).encode())
         state.param.update(upload=[file], page="fit")
 
     task = RingTask({"results": results.show, "explore": results.explore, "fit": open_in_fit})
@@ -98,7 +98,7 @@ class RingTask(JSComponent):
             case ["plan", code, practice]:
                 self._send_msg(["plan", _plan(code, practice)])
             case ["download", rows]:
-                self._send_msg(["download", to_csv(ring_task.trial_table(rows))])
+                self._send_msg(["download", ring_task.trials_csv(rows)])
             case [action, rows]:
                 with pn.io.hold():
                     self._actions[action](rows)
@@ -141,7 +141,9 @@ class Results:
     def _enough(self, rows: Rows) -> Trials | None:
         """The trials, or None and a word on what they lack."""
         self._job.cancel()
-        trials = Trials(trial_table(rows).astype({"choice": float}))
+        trials = Trials(
+            pd.DataFrame(rows, columns=ring_task.COLUMNS).astype({"choice": float, "rt": float})
+        )
         (subject,) = trials.subjects.values()
         lack = _lack(subject)
         self._too_few.show(html('<div class="welcome"><h3>Not enough yet</h3>{}</div>', lack))
@@ -199,4 +201,4 @@ def _parameter_table(fit: Fit) -> Markup:
         }
         for name, p in fit.declared.items()
     ]
-    return table(pd.DataFrame(rows))
+    return table(rows[0], (row.values() for row in rows))
