@@ -21,6 +21,7 @@ from choicescope.arrays import Floats
 from choicescope.criterion.model import Model
 from choicescope.parameters import Parameter, number
 from choicescope_app import theme
+from choicescope_app.plots.caption import Caption, Columns
 from choicescope_app.plots.live import ticks
 
 Arguments = ParamSpec("Arguments")
@@ -104,10 +105,27 @@ def diagonal() -> hv.Slope:
     return hv.Slope(1, 0).opts(color=theme.FAINT, line_width=1, level="underlay")
 
 
-def axes(title: str, x: str, y: str, xlim: Iterable[float], ylim: Iterable[float]) -> dict:
+def axes(
+    title: str,
+    x: str,
+    y: str,
+    xlim: Iterable[float],
+    ylim: Iterable[float],
+    *,
+    reading: str,
+    columns: tuple[Columns, Columns] = ("", ""),
+) -> dict:
+    """The options of a whole plot. ``reading`` and ``columns`` make its `Caption`."""
     # HoloViews takes a title for a format string, and it may hold the name of a user's model.
     title = title.replace("{", "{{").replace("}", "}}")
-    return {"title": title, "xlabel": x, "ylabel": y, "xlim": tuple(xlim), "ylim": tuple(ylim)}
+    return {
+        "title": title,
+        "xlabel": x,
+        "ylabel": y,
+        "xlim": tuple(xlim),
+        "ylim": tuple(ylim),
+        "hooks": [lambda plot, _: Caption(reading, *columns).attach(plot.state)],
+    }
 
 
 def titled(parameter: Parameter) -> str:

@@ -61,10 +61,13 @@ def subjects(result: CriterionResult) -> hv.Overlay:
     top = max(behind.to_numpy().max(), 2)
     frame = axes(
         "Each subject, by model",
-        "",
+        "Model",
         "AIC behind their best model",
         (-0.5, len(models) - 0.5),
         (-0.04 * top, 1.05 * top),
+        reading="Each point is a subject: at 0 this model is their best, and the higher the "
+        "point, the worse the model does beside their best.",
+        columns=({"Model": dict(enumerate(m.name for m in models))}, ""),
     )
     return hv.Overlay(layers).opts(**frame, xticks=list(enumerate(m.name for m in models)))
 
@@ -98,7 +101,9 @@ def _pairs(pairs: pd.DataFrame, model: Model, parameter: Parameter) -> hv.Overla
         f"{name}: {model.name} {number(x)}, BFW {number(y)}, gain {gain:z.2f}"
         for name, x, y, gain in points[["subject", "x", "y", "gain"]].to_numpy()
     ]
-    dots = hv.Points(points, ["x", "y"], ["gain"], label="subjects").opts(
+    dots = hv.Points(
+        points, ["x", "y"], [("gain", "BFW’s gain in log-likelihood")], label="subjects"
+    ).opts(
         color="gain",
         cmap=list(GAINS.values()),
         clim=(0, 2),
@@ -106,7 +111,15 @@ def _pairs(pairs: pd.DataFrame, model: Model, parameter: Parameter) -> hv.Overla
         line_width=0.5,
         **_crowd(len(pairs)),
     )
-    frame = axes(titled(parameter), f"In {model.name}", "In BFW", (0, 1), (0, 1))
+    frame = axes(
+        titled(parameter),
+        f"In {model.name}",
+        "In BFW",
+        (0, 1),
+        (0, 1),
+        reading="Each point is a subject: on the line both models give the same value, and the "
+        "darker the point, the more BFW improves the fit.",
+    )
     return (diagonal() * dots).opts(**frame)
 
 
@@ -163,7 +176,22 @@ def levels(result: CriterionResult) -> hv.Overlay:
     points = pd.DataFrame({"x": places, "y": mean, "low": mean - sem, "high": mean + sem})
     points["label"] = [f"{n}: {m:.2f} ± {e:.2f}" for n, m, e in zip(names, mean, sem, strict=True)]
     words = [f"{level}\n{lag if level == 'M' else ''}" for lag in lags for level in LEVELS]
-    frame = axes("By each stimulus alone", "Stimulus", "p(L)", (-0.7, 10.7), (-0.03, 1.03))
+    frame = axes(
+        "By each stimulus alone",
+        "Stimulus",
+        "p(L)",
+        (-0.7, 10.7),
+        (-0.03, 1.03),
+        reading="“Large” should rise with the stimulus now, and where it falls with an earlier "
+        "one, that stimulus repels; points are people ± SEM, and lines are models.",
+        columns=(
+            {
+                "Lag": dict(zip(places[1::3], lags, strict=True)),
+                "Stimulus": dict(zip(places, LEVELS * 3, strict=True)),
+            },
+            "",
+        ),
+    )
     xticks = list(zip(places.tolist(), words, strict=True))
     return (hv.Overlay(lines) * people(points)).opts(**frame, xticks=xticks)
 

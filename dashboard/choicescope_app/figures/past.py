@@ -49,7 +49,16 @@ def weights(result: CriterionSubject | CriterionResult, source: str = "stimulus"
     points["label"] = [
         f"lag {p.lag}: {p.y:.2f} ({p.low:.2f} to {p.high:.2f})" for p in points.itertuples()
     ]
-    frame = axes(title, "Lag (trials back)", meaning, (0.5, len(points) + 0.5), (-reach, reach))
+    frame = axes(
+        title,
+        "Lag (trials back)",
+        meaning,
+        (0.5, len(points) + 0.5),
+        (-reach, reach),
+        reading="Above 0, that earlier trial pulls the present choice towards itself, and below 0 "
+        "it pushes the choice away; bars are 95% intervals.",
+        columns=({"Lag": dict(enumerate(LAG_NAMES, start=1))}, "Weight"),
+    )
     return (_zero() * people(points)).opts(**frame, xticks=list(enumerate(LAG_NAMES, start=1)))
 
 
@@ -80,6 +89,13 @@ def drift(subject: CriterionSubject) -> hv.Overlay:
     reach = 1.1 * max(points[["low", "high"]].abs().to_numpy().max(), 0.5)
     title = "The lean drifts" if effects.drift else "No clear drift"
     frame = axes(
-        title, "Trial", "small ← lean, in probits → large", (0, trials + 1), (-reach, reach)
+        title,
+        "Trial",
+        "small ← lean, in probits → large",
+        (0, trials + 1),
+        (-reach, reach),
+        reading="Above 0, the subject leans towards “large” at that point of the experiment, "
+        "whatever the stimulus; the band is the 95% interval.",
+        columns=("", "Lean towards “large”, in probits"),
     )
     return (band.opts(color=theme.FAINT, alpha=0.5, line_alpha=0) * _zero() * curve).opts(**frame)

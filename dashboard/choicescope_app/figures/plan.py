@@ -18,8 +18,11 @@ from choicescope_app.figures.drawing import Closed, axes, diagonal, drawn, line,
 SHADES = ["#F6F7F9", "#E3E8F0", "#CAD3E2", "#AEBBD2", "#8FA1BF", "#5A6F96", "#46597D", "#33415C"]
 
 
-def _matrix(table: pd.DataFrame, words: Callable[[float], str], *titles: str) -> hv.Overlay:
+def _matrix(
+    table: pd.DataFrame, words: Callable[[float], str], *titles: str, reading: str
+) -> hv.Overlay:
     """Cells shaded from 0 to 1, each with its value, and the first row on top."""
+    title, across, up, shade = titles
     table = table.iloc[::-1]
     y, x = np.indices(table.shape, float).reshape(2, -1)
     values = table.to_numpy(float).ravel()
@@ -28,15 +31,22 @@ def _matrix(table: pd.DataFrame, words: Callable[[float], str], *titles: str) ->
     texts = [words(value) for value in values]
     places = product(table.index, table.columns)
     cells["label"] = [f"{a}, {b}: {text}" for (a, b), text in zip(places, texts, strict=True)]
-    boxes = hv.Rectangles(cells, vdims=["value"]).opts(
+    boxes = hv.Rectangles(cells, vdims=[("value", shade)]).opts(
         color="value", cmap=SHADES, clim=(0, 1), line_color="white", line_width=2
     )
     ink = np.where(values >= 5 / len(SHADES), "white", theme.INK)
     labels = hv.Labels((x, y, texts, ink), vdims=["words", "ink"])
     height, width = table.shape
-    title, across, up = titles
     return (boxes * labels.opts(text_color="ink")).opts(
-        **axes(title, across, up, (-0.5, width - 0.5), (-0.5, height - 0.5)),
+        **axes(
+            title,
+            across,
+            up,
+            (-0.5, width - 0.5),
+            (-0.5, height - 0.5),
+            reading=reading,
+            columns=({across: dict(enumerate(table.columns))}, {up: dict(enumerate(table.index))}),
+        ),
         xticks=list(enumerate(table.columns)),
         yticks=list(enumerate(table.index)),
     )
@@ -58,7 +68,16 @@ def confusion(plan: Recovery, trials: int | None = None) -> hv.Overlay:
     Plot
     """
     wins = plan.confusion(trials)
-    return _matrix(wins, "{:.0%}".format, "Which model wins", "Winner by AIC", "True model")
+    return _matrix(
+        wins,
+        "{:.0%}".format,
+        "Which model wins",
+        "Winner by AIC",
+        "True model",
+        "Share of observers",
+        reading="Each row shows which model won for observers simulated from one true model, so a "
+        "dark diagonal means that the design tells the models apart.",
+    )
 
 
 @drawn
@@ -83,7 +102,16 @@ def errors(plan: Recovery) -> hv.Overlay:
     summary["row"] = summary["model"] + " " + summary["parameter"].map(symbols)
     table = summary.pivot(index="row", columns="trials", values="median_error")
     table = table.loc[summary["row"].unique()].rename(columns="{:,}".format)
-    return _matrix(table, words, "Median error", "Trials", "")
+    return _matrix(
+        table,
+        words,
+        "Median error",
+        "Trials",
+        "Parameter",
+        "Median error",
+        reading="Each cell is how far a fitted value typically lies from the true one, as a share "
+        "of it, so paler is better.",
+    )
 
 
 @drawn
@@ -111,7 +139,15 @@ def accuracy(plan: Recovery) -> hv.Overlay:
         layers += [line(model, points["x"], points["y"]), marks(model, points)]
     reach = (sizes.min() / 1.2, sizes.max() * 1.2)
     return hv.Overlay(layers).opts(
-        **axes("The true model wins", "Trials", "Share of observers", reach, (-0.03, 1.03)),
+        **axes(
+            "The true model wins",
+            "Trials",
+            "Share of observers",
+            reach,
+            (-0.03, 1.03),
+            reading="Each line is how often observers simulated from that model are best fitted by "
+            "it, as the experiment gets longer.",
+        ),
         logx=True,
         xticks=[(size, f"{size:,}") for size in sizes.tolist()],
     )
@@ -167,5 +203,13 @@ def _estimates(
     values = points[["x", "y"]].to_numpy()
     reach = 1.1 * np.abs(values[np.isfinite(values)]).max(initial=1) * np.array([-1, 1])
     return hv.Overlay([diagonal(), *layers]).opts(
-        **axes(titled(parameter), "True", "Fitted", reach, reach)
+        **axes(
+            titled(parameter),
+            "True",
+            "Fitted",
+            reach,
+            reach,
+            reading="Each point is a simulated observer, and the closer the points lie to the "
+            "line, the better the design recovers this parameter.",
+        )
     )

@@ -88,7 +88,13 @@ def calibration(subject: CriterionSubject, model: str | None = None) -> hv.Overl
         for p in points.itertuples()
     ]
     frame = axes(
-        f"Calibration of {shown.name}", "Predicted p(L)", "Share of “large”", SHARES, SHARES
+        f"Calibration of {shown.name}",
+        "Predicted p(L)",
+        "Share of “large”",
+        SHARES,
+        SHARES,
+        reading="Trials are grouped by the model’s prediction, and a well calibrated model leaves "
+        "each group’s point, with its 95% interval, on the line.",
     )
     return (diagonal().opts(color=shown.colour, line_width=2) * people(points)).opts(**frame)
 
@@ -124,7 +130,13 @@ def permutation(test: PermutationTest) -> hv.Overlay:
         ),
     ]
     frame = axes(
-        "Permutation test", "Effect of history, √statistic", "Shuffles", (0, reach), (0, top)
+        "Permutation test",
+        "Effect of history, √statistic",
+        "Shuffles",
+        (0, reach),
+        (0, top),
+        reading="The grey pile is what shuffled choices give by chance, so a line far to its "
+        "right means that the order of the trials matters.",
     )
     return hv.Overlay(layers).opts(**frame)
 
@@ -189,6 +201,9 @@ def _surface(surface: Surface, fit: CriterionFit) -> hv.Overlay:
         "Memory leak r (∞ is BLW)",
         x[[0, -1]],
         y[[0, -1]],
+        reading="The darker a place, the better BFW fits with those two values; the diamond is "
+        "the best fit, and the line bounds the 95% region.",
+        columns=("Long-term spread", "Memory leak r"),
     )
     return layers.opts(**frame, logx=True, logy=True, xticks=_ticks(across), yticks=_ticks(up))
 

@@ -1,0 +1,38 @@
+"""What a figure needs beside it to be understood, on the page and once it is saved."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from bokeh.models import Plot
+
+Columns = str | Mapping[str, Mapping[float, str]]
+"""What an axis is called in saved numbers. An axis of categories instead has one column or more,
+each with its words by place, and a point gets those of the nearest place."""
+
+
+@dataclass
+class Caption:
+    """It stays in Python until the plot is saved, so it costs a slider nothing.
+
+    Attributes
+    ----------
+    reading
+        One sentence on how to read the plot.
+    x, y
+        By default, the axes' labels.
+    settings
+        Gives the lines that say what the plot was drawn from, and any readout beside it.
+    """
+
+    reading: str
+    x: Columns = ""
+    y: Columns = ""
+    settings: Callable[[], Sequence[str]] = tuple
+
+    def attach(self, figure: Plot) -> None:
+        figure._caption = self
+
+
+def caption(figure: Plot) -> Caption:
+    """Only a `LivePlot`, or a figure with `figures.drawing.axes`, has one."""
+    return figure._caption
