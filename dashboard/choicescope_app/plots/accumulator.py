@@ -28,6 +28,11 @@ SHARE_SCALES = (0.06, 0.2, 1)
 
 
 class DecisionPlot(LivePlot):
+    reading = (
+        "Evidence builds from memory, and from step 0 from vision too, until a dashed threshold "
+        "picks an image; thin lines are single trials, and the thick one is the mean."
+    )
+
     def __init__(self) -> None:
         super().__init__(
             "Evidence in a trial",
@@ -100,6 +105,11 @@ class StepPlot(LivePlot):
 class TracePlot(StepPlot):
     """One trial: what memory and vision each add, and their sum."""
 
+    reading = (
+        "Memory’s and vision’s evidence add up to the combined line, and from step 0 the first "
+        "dashed threshold that it reaches decides: the cued image above, the other below."
+    )
+
     def __init__(self, title: str = "One trial: memory and vision add up to a decision") -> None:
         curves = {"memory": theme.MEMORY, "vision": theme.VISION, "combined": theme.COMBINED}
         super().__init__(title, "Evidence", TRACE_RANGE, curves)
@@ -128,6 +138,11 @@ class TracePlot(StepPlot):
 
 
 class PrecisionPlot(StepPlot):
+    reading = (
+        "A stream is more precise the better its samples agree so far, and the higher of the two "
+        "lines has more say in the decision."
+    )
+
     def __init__(self) -> None:
         curves = {"memory": theme.MEMORY, "vision": theme.VISION}
         title = "How precise each stream seems"
@@ -147,6 +162,11 @@ class PrecisionPlot(StepPlot):
 
 
 class MemoryWeightPlot(StepPlot):
+    reading = (
+        "The line is memory’s share of the weight at each step, averaged over trials: above 0.5 "
+        "memory counts for more than vision."
+    )
+
     def __init__(self) -> None:
         curves = {"weight": theme.MEMORY}
         super().__init__("How much memory counts", "Memory’s weight", (0.15, 0.85), curves)
@@ -157,6 +177,11 @@ class MemoryWeightPlot(StepPlot):
 
 class TimesPlot(LivePlot):
     """The two choices' decision times, back to back."""
+
+    reading = (
+        "Choices of the cued image pile up above the middle and those of the other image below "
+        "it, so a larger area is a commoner choice, and further left is faster."
+    )
 
     def __init__(self) -> None:
         super().__init__(

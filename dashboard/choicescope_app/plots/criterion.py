@@ -33,6 +33,11 @@ TRIALS_SHOWN = 40
 
 
 class TrajectoryPlot(ModelPlot):
+    reading = (
+        "Each line is a model’s boundary between “small” and “large”, shaded ± its SD, so a "
+        "stimulus (a dot) above the line tends to be called large."
+    )
+
     def __init__(self) -> None:
         super().__init__(
             "Where the criterion sits, trial by trial",
@@ -99,6 +104,11 @@ def spread(cells: Floats) -> Floats:
 
 
 class HistoryPlot(ModelPlot):
+    reading = (
+        "Read the axis upwards, from the stimulus now to the two before it: where points (people) "
+        "and lines (models) fall within a block, larger earlier stimuli make “large” rarer."
+    )
+
     def __init__(self) -> None:
         super().__init__(
             "How often “large” is chosen, by history",
@@ -144,6 +154,10 @@ class HistoryPlot(ModelPlot):
 
 
 class LagPlot(ModelPlot):
+    reading = (
+        "Below 0, a large stimulus that many trials back makes “large” less likely now, and above "
+        "0 more likely; points are people ± SE, and lines are models."
+    )
     marker_size = 8
 
     def __init__(self) -> None:
@@ -204,6 +218,11 @@ class SubjectPlots:
 
 
 class PsychometricPlot(LivePlot):
+    reading = (
+        "Each point is the share of such answers at one level, with its error bar, and the "
+        "steeper they rise, the better the levels were told apart."
+    )
+
     def __init__(self) -> None:
         super().__init__("Choices should rise with the stimulus", "", "", (-1, 1), (-0.03, 1.03))
         self.guide(0.5)

@@ -30,6 +30,7 @@ from numpy.typing import ArrayLike
 from choicescope.arrays import Floats, Ints
 from choicescope.criterion.model import Model
 from choicescope_app import theme
+from choicescope_app.plots.caption import Caption
 
 Tooltips = list[tuple[str, str]]
 
@@ -39,6 +40,9 @@ MARGIN, GROWTH = 0.015, 1 / 3
 
 class LivePlot:
     """Axes and glyphs. A subclass adds glyphs, and a method that `put`s a result in them."""
+
+    reading: str
+    """One sentence on how to read it. No plot can be made without one."""
 
     def __init__(
         self,
@@ -61,6 +65,8 @@ class LivePlot:
                 **{"tools": "", "height": 320} | options,
             )
         )
+        self.caption = Caption(self.reading)
+        self.caption.attach(self.figure)
         self.usual_range = y_range
         # Besides the curves and their ghosts, `make_room` keeps these in view.
         self.held: list[GlyphRenderer] = []

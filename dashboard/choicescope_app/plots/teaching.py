@@ -42,6 +42,11 @@ NAMES = {value: letter for letter, value in LETTERS.items()}
 class DensityPlot(LivePlot):
     """Four densities, one above the other, in the order in which the model uses them."""
 
+    reading = (
+        "Read upwards: the prior and the remembered stimuli combine into the criterion, and the "
+        "further the measurement lies to its right, the likelier “large” is."
+    )
+
     def __init__(self) -> None:
         super().__init__(
             "What goes into this choice",
@@ -95,6 +100,11 @@ class DensityPlot(LivePlot):
 
 
 class WeightPlot(LivePlot):
+    reading = (
+        "Each bar is the share that the stimulus from that many trials back has in the remembered "
+        "average, and together they add up to 1."
+    )
+
     def __init__(self) -> None:
         super().__init__(
             "How much each memory counts",
@@ -141,6 +151,11 @@ class SequencePlot(ModelPlot):
 
 class XPatternPlot(LivePlot):
     """A panel for each model, side by side on one axis, with lines for S, M and L."""
+
+    reading = (
+        "Higher is harder: as a model’s criterion rises, small rings (S) get easier and large "
+        "ones (L) harder, so their lines cross, and medium ones (M) peak between."
+    )
 
     def __init__(self) -> None:
         super().__init__(
@@ -210,6 +225,11 @@ SPAN, LIMIT = (0.05, 20), 1.7
 class LagsAmongPlot(LagPlot):
     """A subject's lag curve and fit, over the curves of others. Shape (others, 9)."""
 
+    reading = (
+        "Below 0, a large ring that many trials back made you less likely to say “large”; the "
+        "points are you, the coloured line is your fit, and grey lines are other people."
+    )
+
     def __init__(self, others: Floats) -> None:
         super().__init__()
         self.figure.title.text = "How earlier rings sway you"
@@ -226,6 +246,11 @@ class LagsAmongPlot(LagPlot):
 
 class ParametersAmongPlot(LivePlot):
     """A column per parameter: the values of others, and beside them a fit with its interval."""
+
+    reading = (
+        "In each column, the open point is your fitted value with its 95% interval, and the grey "
+        "dots are those of the 18 observers."
+    )
 
     def __init__(self, parameters: Sequence[Parameter], others: Mapping[str, Floats]) -> None:
         super().__init__(
@@ -305,6 +330,11 @@ def value_at(position: float) -> float:
 
 
 class LagMap(MapPlot):
+    reading = (
+        "The darker a place, the harder the last stimulus pushes the choice away at those values; "
+        "the diamond marks the sliders, and on three edges BFW becomes a simpler model."
+    )
+
     def __init__(self) -> None:
         super().__init__(
             "BFW’s part-correlation at lag 1",
