@@ -225,8 +225,15 @@ class ConditionMap(MapPlot):
     """One of the accumulator's outcomes, written out for each cue strength and coherence."""
 
     def __init__(
-        self, title: str, measure: str, levels: Sequence[float], highest: float, colour: str
+        self,
+        title: str,
+        measure: str,
+        levels: Sequence[float],
+        highest: float,
+        colour: str,
+        reading: str,
     ) -> None:
+        self.reading = reading
         half = (levels[1] - levels[0]) / 2
         reach = (levels[0] - half, levels[-1] + half)
         super().__init__(title, "Coherence h", "Cue strength c", reach, reach)

@@ -38,6 +38,11 @@ class _Comparison(LivePlot):
 class ResponseTimePlot(_Comparison):
     """One condition's RT distributions, with errors below the axis."""
 
+    reading = (
+        "Correct responses pile up above 0 and wrong ones below, and a model fits well if its "
+        "line runs through the points, which are the responses ± SE."
+    )
+
     def __init__(self) -> None:
         axes = "Response time (s)", "wrong ← density → correct", (0, 1), (0, 1)
         super().__init__("Response times", *axes, measure="per second", limits=(-np.inf, np.inf))
@@ -68,6 +73,11 @@ class ResponseTimePlot(_Comparison):
 
 
 class AccuracyPlot(_Comparison):
+    reading = (
+        "Points are the share of correct answers ± SE after each kind of cue, and lines are the "
+        "models; the more they differ between cues, the more the cue was used."
+    )
+
     def __init__(self) -> None:
         axes = "Cue strength and congruence", "Share correct", (0, 1), (0, 1.02)
         super().__init__("Accuracy by cue", *axes, measure="correct", limits=(0, 1))
@@ -89,6 +99,11 @@ class AccuracyPlot(_Comparison):
 
 
 class CueEffectPlot(_Comparison):
+    reading = (
+        "Each point is how much more accurate responses of that speed were after a right cue than "
+        "a wrong one, so a fall means that vision takes over; lines are the models."
+    )
+
     def __init__(self, title: str = "The cue’s effect over time") -> None:
         axes = "Response time (s), in fifths", "Accuracy: right − wrong cue", (0, 1), (0, 1)
         super().__init__(title, *axes, measure="effect", limits=(-1, 1))
@@ -129,6 +144,11 @@ class _BySubject(LivePlot):
 
 
 class GainPlot(_BySubject):
+    reading = (
+        "Each point is a subject’s memory gain with its 95% interval: 0 ignores the cue, and 1 "
+        "uses it as the paper’s observer does."
+    )
+
     def __init__(self) -> None:
         series = {"subjects": "#9aa1a9", "this subject": theme.MEMORY, "group mean": theme.INK}
         axes = "", "Memory gain, 95% interval", (0, 1), (-0.05, MEMORY_GAIN.high + 0.05)
@@ -170,6 +190,11 @@ class CuedPlots:
 
 
 class LeadPlot(_BySubject):
+    reading = (
+        "Each point is one subject against one baseline, and precision weighting wins where the "
+        "whole bar, which spans the simulation’s noise, is above 0."
+    )
+
     def __init__(self) -> None:
         baselines = (MODELS[name] for name in FAIR_BASELINES)
         series = {f"over {model.description}": model.colour for model in baselines}

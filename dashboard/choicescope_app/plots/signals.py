@@ -99,6 +99,11 @@ class SeriesPlot(LivePlot):
 class SlopePlot(SeriesPlot):
     """Filled markers pass the correction for many tests."""
 
+    reading = (
+        "Above 0, the measure is higher on trials that the model finds more uncertain; bars or "
+        "bands are ± SE, and filled markers pass the correction for many tests."
+    )
+
     def show(self, analysis: SignalResult, models: Sequence[str], channel: int = 0) -> None:
         series = []
         for name in models:
@@ -114,6 +119,11 @@ class SlopePlot(SeriesPlot):
 
 class HalvesPlot(SeriesPlot):
     """The mean signal on the more uncertain half of trials, in colour, and on the rest."""
+
+    reading = (
+        "Colour is the mean ± SE on the half of the trials that the model finds more uncertain, "
+        "and grey on the rest, so a gap means that the signal follows uncertainty."
+    )
 
     def show(self, analysis: SignalResult, name: str, channel: int = 0) -> list[Floats]:
         """Draw, and return the ends of the error bars, for a range to share."""

@@ -138,7 +138,10 @@ PANEL = 4
 class SequencePlot(ModelPlot):
     marker_size = 6
 
-    def __init__(self, title: str, measure: str, y_range: tuple[float, float]) -> None:
+    def __init__(
+        self, title: str, measure: str, y_range: tuple[float, float], reading: str
+    ) -> None:
+        self.reading = reading
         tooltips = [("trial", "@x"), (measure, "@$name{0.00}")]
         super().__init__(title, "Trial", measure, (0, 1), y_range, tooltips=tooltips)
         self.figure.yaxis.ticker.desired_num_ticks = 3

@@ -17,6 +17,10 @@ STATIC = "SC"
 class XPlot(LivePlot):
     """A line per stimulus over thirds of the criterion, named at its right end."""
 
+    reading = (
+        "If the measure follows uncertainty, it falls for small stimuli (S) and rises for large "
+        "ones (L) as the criterion rises, so their lines cross; M is medium."
+    )
     DASHES = ("dashed", "dotted", "solid")
     DODGE = (-0.05, 0, 0.05)
 

@@ -134,12 +134,28 @@ def decision_times() -> View:
 
 
 def accuracy_map() -> View:
-    plot = ConditionMap("How often the target is chosen", "accuracy", LEVELS, 1, "#a59be0")
+    plot = ConditionMap(
+        "How often the target is chosen",
+        "accuracy",
+        LEVELS,
+        1,
+        "#a59be0",
+        reading="Each cell is the share of trials on which the correct image is chosen, at that "
+        "cue strength and coherence, and the ring marks the sliders.",
+    )
     return _over_conditions(plot, "p_correct", ".0%")
 
 
 def time_map() -> View:
-    plot = ConditionMap("How many steps a decision takes", "steps", LEVELS, 60, "#f0b94a")
+    plot = ConditionMap(
+        "How many steps a decision takes",
+        "steps",
+        LEVELS,
+        60,
+        "#f0b94a",
+        reading="Each cell is the mean number of steps from visual onset to a decision, so darker "
+        "is slower, and the ring marks the sliders.",
+    )
     return _over_conditions(plot, "mean_decision_sample", ".1f")
 
 

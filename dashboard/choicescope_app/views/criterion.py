@@ -163,14 +163,26 @@ def _trial_at(x: float, history: History) -> int:
 
 
 def p_large() -> View:
-    plot = SequencePlot("How likely “large” is", "p(L)", (-0.04, 1.04))
+    plot = SequencePlot(
+        "How likely “large” is",
+        "p(L)",
+        (-0.04, 1.04),
+        reading="Each line is a model’s chance of saying “large” on that trial, so lines that "
+        "part on the same stimulus show what the earlier ones did.",
+    )
     plot.guide(0.5)
     return _along(plot, lambda prediction: prediction.p_large)
 
 
 def uncertainty() -> View:
     title = "How uncertain the choice is (0 is a coin toss)"
-    plot = SequencePlot(title, "Uncertainty", UNCERTAINTY_RANGE)
+    plot = SequencePlot(
+        title,
+        "Uncertainty",
+        UNCERTAINTY_RANGE,
+        reading="The nearer a model’s line is to 0, the closer that trial’s stimulus lies to its "
+        "criterion, and the harder the choice is.",
+    )
     return _along(plot, lambda prediction: prediction.uncertainty)
 
 
