@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 import choicescope as cs
+from choicescope.criterion.fitting.polynomial import Polynomials
+from choicescope.criterion.fitting.population import sample
 from choicescope.criterion.teaching.observers import Observed
 from choicescope.export import to_json
 
@@ -37,11 +39,15 @@ def summarise(path: str | Path) -> dict[str, Any]:
     rt = cs.rt_analysis(result)
     assert rt, "The file must hold response times."
     pattern = rt.x_pattern("BFW").observed
+    parts = [Polynomials.of(s.fits["BFW"], s.history, s.subject.choice) for s in subjects]
+    everyone = np.arange(len(parts))
+    (logs,) = sample(Polynomials.joined(parts), everyone, 0 * everyone, seed=0).newcomer(seed=0)
     return {
         "credit": CREDIT,
         "group": group,
         "rt_pattern": {"mean": pattern.mean.round(4), "error": pattern.error.round(4)},
         "median_bfw": {name: half.median().round(2).to_dict() for name, half in halves.items()},
+        "newcomer": {"mean": logs.mean(axis=1).round(2), "sd": logs.std(axis=1).round(2)},
         "each": {"part_correlations": lags.round(3), "bfw": bfw.round(3).to_dict("list")},
     }
 
