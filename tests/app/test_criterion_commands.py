@@ -161,7 +161,12 @@ def test_plan(command):
     assert pd.read_csv("t.csv")["fitted"].tolist() == pytest.approx(
         plan.estimates["fitted"].tolist()
     )
-    assert "104 trials: the share" in command(f"plan --runs 2 {options}").out
+    assert [row["trials"] for row in document["trials_needed"]] == [*plan.trials_needed()["trials"]]
+    out = command(f"plan --runs 2 {options}").out
+    assert titles(out)[0] == "Verdict" and "80% recovery" in out.splitlines()[1]
+    assert "104 trials: the share" in out
+    hopeless = command("plan --models SC,BLW --sigma-ltc 0 --observers 9 --most-trials 1100").out
+    assert "No feasible number of trials (up to 1,040) gives 80% recovery of BLW." in hopeless
 
 
 @pytest.mark.filterwarnings("error")

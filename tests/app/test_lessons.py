@@ -189,6 +189,40 @@ def test_a_lessons_sliders_at_their_defaults_survive_a_link():
     assert (again.cue, again.congruent) == (DEFAULTS["cue"], True)
 
 
+PLANNED = {"models": ["SC", "BLW"], "sequence": "random", "runs": 12, "sigma_ltc": 2}
+
+
+@pytest.mark.parametrize("leave", [{"page": "plan"}, {"lesson": ""}])
+def test_leaving_a_lesson_gives_back_the_settings_from_before_it(leave):
+    state = State(page="learn", **PLANNED)
+    learn.page(state)
+    for name in "leak", "relativists":
+        state.lesson = name
+        assert (state.models, state.sequence == "random") == (["BFW"], False)
+    state.param.update(leave)
+    assert {name: getattr(state, name) for name in PLANNED} == PLANNED
+
+
+def test_no_settings_come_back_after_a_reset_or_from_a_lessons_link():
+    linked = State(**from_link("page=learn&lesson=leak&step=try&models=BFW&sigma_ltc=inf&r=7"))
+    learn.page(linked)
+    cleared = State(page="learn", **PLANNED)
+    learn.page(cleared)
+    cleared.lesson = "leak"
+    cleared.param.update(reset(), jumps=1)
+    for state in linked, cleared:
+        state.page = "plan"
+        assert to_query(state, without=("step", "lesson")) == "page=plan"
+
+
+def test_a_preset_that_leaves_a_lesson_keeps_its_own_settings():
+    state = State(page="learn", **PLANNED)
+    learn.page(state)
+    state.lesson = "leak"
+    state.param.update(page="explore", sigma_ltc=3, jumps=1)
+    assert state.sigma_ltc == 3
+
+
 def test_a_lesson_with_a_short_sequence_shows_its_last_trial(tmp_path):
     short = SOUND.replace("sigma_stm", "trial").replace("r=inf", "sequence=own&own=LL")
     (tmp_path / "short.md").write_text(short, encoding="utf-8")

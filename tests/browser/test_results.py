@@ -174,6 +174,12 @@ def test_a_plan_follows_its_link_can_be_cancelled_and_takes_a_subjects_sequence(
     visitor.see("with 78 trials")
     visitor.wait(lambda: "runs=3" in visitor.page.url)
 
+    visitor.go("Learn")
+    visitor.click("How long the past lasts")
+    visitor.linked("models=BFW")
+    visitor.go("Plan")
+    visitor.linked("page=plan", "runs=3", "observers=3", "models=SC,BLW")
+
     visitor.go("Fit")
     drop(visitor, FILE, csv)
     visitor.plot("sways")

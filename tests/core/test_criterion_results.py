@@ -166,12 +166,14 @@ class Elsewhere(ThreadPoolExecutor):
 
 def test_an_executor_changes_nothing():
     trials, seen = cs.simulate_trials(subjects=3), []
+    small = {"observers": 3, "multiples": [1], "most_trials": 416}
     with Elsewhere(2) as executor:
         there = cs.fit(trials, executor=executor, progress=lambda *step: seen.append(step))
-        plan = cs.recover(*cs.sequence(), observers=3, multiples=[1], executor=executor)
+        plan = cs.recover(*cs.sequence(), **small, executor=executor)
     assert there.to_json() == cs.fit(trials).to_json()
     assert seen == [(1, 3), (2, 3), (3, 3)]
-    assert plan.estimates.equals(cs.recover(*cs.sequence(), observers=3, multiples=[1]).estimates)
+    here = cs.recover(*cs.sequence(), **small)
+    assert plan.estimates.equals(here.estimates) and plan.longer.equals(here.longer)
 
 
 def test_recovery_improves_with_more_trials():
@@ -202,6 +204,7 @@ def test_recovery_of_identical_observers_on_a_limit():
         {"observers": 10**7},
         {"multiples": []},
         {"spread": 0},
+        {"most_trials": 10**9},
         {"values": {"x": 1}},
     ],
 )

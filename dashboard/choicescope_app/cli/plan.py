@@ -3,7 +3,14 @@
 import argparse
 
 from choicescope.arrays import Floats, Ints
-from choicescope.criterion.analysis.recovery import MULTIPLES, SPREAD, Recovery, recover
+from choicescope.criterion.analysis.recovery import (
+    FEASIBLE_TRIALS,
+    MULTIPLES,
+    SPREAD,
+    Recovery,
+    recover,
+)
+from choicescope.criterion.analysis.sample_size import TARGET
 from choicescope.criterion.models import THESIS_MODELS
 from choicescope.criterion.simulate import OBSERVERS, sequence
 from choicescope.errors import InputError, unknown
@@ -24,6 +31,7 @@ def configure_plan(parser: argparse.ArgumentParser) -> None:
         ("--models", str, ",".join(THESIS_MODELS), "A,B", "the models to simulate and fit"),
         ("--observers", int, OBSERVERS, "N", "observers per model"),
         ("--multiples", _whole_numbers, ",".join(map(str, MULTIPLES)), "N,M", "times the design"),
+        ("--most-trials", int, FEASIBLE_TRIALS, "N", "the longest feasible experiment"),
         ("--spread", float, SPREAD, "X", "the factor by which observers' parameters vary"),
     ):
         meaning += " (default %(default)s)"
@@ -49,6 +57,7 @@ def run_plan(arguments: argparse.Namespace) -> None:
         models=arguments.models,
         observers=arguments.observers,
         multiples=arguments.multiples,
+        most_trials=arguments.most_trials,
         spread=arguments.spread,
         seed=arguments.seed,
     )
@@ -76,6 +85,7 @@ def _as_json(recovery: Recovery) -> str:
         {
             "format": 1,
             "verdict": recovery.verdict,
+            "trials_needed": recovery.trials_needed().to_dict("records"),
             "confusion": {n: recovery.confusion(n).to_dict("index") for n in recovery.sizes},
             "accuracy": recovery.accuracy().to_dict("records"),
             "recovery": recovery.summary().to_dict("records"),
@@ -83,14 +93,27 @@ def _as_json(recovery: Recovery) -> str:
     )
 
 
+def _needed(recovery: Recovery) -> Finding:
+    tried = recovery.tried
+    rows = [
+        {"Model": model, "Trials": tried.written(trials), "95% interval": tried.interval(low, high)}
+        for model, trials, low, high in recovery.trials_needed().itertuples(index=False)
+    ]
+    title = f"Trials until each model wins {TARGET:.0%} of its observers by AIC"
+    return Finding(title, tables=[Table(rows)], notes=["More --observers narrow the intervals."])
+
+
 def _as_text(recovery: Recovery) -> str:
     wins = "the share of each true model's observers that each model wins by AIC"
-    findings = [
+    findings = [Finding("Verdict", recovery.verdict)]
+    if len(recovery.models) > 1:
+        findings.append(_needed(recovery))
+    findings += [
         Finding(
             f"{size:,} trials: {wins}", tables=[Table.of(recovery.confusion(size).reset_index())]
         )
         for size in recovery.sizes
     ]
     summary = recovery.summary().sort_values(["model", "parameter"], kind="stable")
-    findings.append(Finding("Parameter recovery", recovery.verdict, [Table.of(summary)]))
+    findings.append(Finding("Parameter recovery", tables=[Table.of(summary)]))
     return "\n".join(map(as_text, findings))

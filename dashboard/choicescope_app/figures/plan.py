@@ -9,6 +9,7 @@ import pandas as pd
 from bokeh.models import Plot
 
 from choicescope.criterion.analysis.recovery import Recovery
+from choicescope.criterion.analysis.sample_size import TARGET
 from choicescope.criterion.model import Model
 from choicescope.errors import unknown
 from choicescope.parameters import Parameter, number
@@ -127,8 +128,9 @@ def accuracy(plan: Recovery) -> hv.Overlay:
     -------
     Plot
     """
-    table = plan.accuracy()
-    sizes, layers = table["trials"].unique(), []
+    table = plan.accuracy(longer=True)
+    sizes = table["trials"].unique()
+    layers = [hv.Slope(0, TARGET).opts(color=theme.GREY, line_dash="dashed", line_width=1)]
     for model in plan.models:
         rows = table[table["model"] == model.name]
         points = rows.rename(columns={"trials": "x", "aic": "y"})
@@ -146,7 +148,7 @@ def accuracy(plan: Recovery) -> hv.Overlay:
             reach,
             (-0.03, 1.03),
             reading="Each line is how often observers simulated from that model are best fitted by "
-            "it, as the experiment gets longer.",
+            "it, as the experiment gets longer. It ends once it is surely above the dashed 80%.",
         ),
         logx=True,
         xticks=[(size, f"{size:,}") for size in sizes.tolist()],

@@ -306,8 +306,9 @@ def plan(recovery: "Recovery", progress: Progress = unwatched) -> Finding:
         return [*first, *_figures().estimates(recovery).values()]
 
     caption = html(
-        "{}A plot with no axis of trials is for {} trials. An error is a share of the true value. "
-        "An undetermined value counts as far off, and is not drawn.",
+        "{}A model is recovered when it wins by AIC for an observer simulated from it. A plot with "
+        "no axis of trials is for {} trials. An error is a share of the true value. An "
+        "undetermined value counts as far off, and is not drawn.",
         key(recovery.models),
         f"{recovery.sizes[0]:,}",
     )

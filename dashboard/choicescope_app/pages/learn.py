@@ -34,8 +34,34 @@ def page(state: State) -> pn.Column:
     def build(name: str) -> Any:
         return _lesson(state, found, name) if name in found else _contents(state, found, problems)
 
+    _give_back_settings(state, found)
     _hold_settings(state, found)
     return one_of(state, "lesson", build, "slot")
+
+
+def _give_back_settings(state: State, found: Mapping[str, Lesson]) -> None:
+    """Whoever leaves a lesson gets back what they had before it, such as a planned experiment."""
+    fresh = START | {"observed": ring_size_observers()}
+    before = {name: getattr(state, name) for name in fresh}
+    if state.lesson in found:
+        # A link into a lesson holds the lesson's settings, which were never the visitor's.
+        own = _settings(found[state.lesson], state.step, state.tried)
+        before |= {name: START[name] for name in START if before[name] == own[name]}
+    inside, jumps = False, state.jumps
+
+    def settle() -> None:
+        nonlocal before, inside, jumps
+        was_inside, inside = inside, state.page == "learn" and state.lesson in found
+        jumped, jumps = jumps != state.jumps, state.jumps
+        if inside:
+            if jumped and not state.tried:  # Reset
+                before = fresh
+        elif was_inside and not jumped:  # Back and presets bring their own settings.
+            state.param.update(before)
+        else:
+            before = {name: getattr(state, name) for name in fresh}
+
+    state.follow(["page", "lesson", "jumps", *fresh], settle)
 
 
 def _hold_settings(state: State, found: Mapping[str, Lesson]) -> None:

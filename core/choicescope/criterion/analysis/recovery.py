@@ -1,6 +1,6 @@
 """Can an experiment recover the parameters and tell the models apart? Simulate it and refit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -11,21 +11,24 @@ import numpy as np
 import pandas as pd
 
 from choicescope.arrays import Floats, Ints, ratio
-from choicescope.batch import Progress, run_batch
+from choicescope.batch import Progress, run_batch, unwatched
+from choicescope.criterion.analysis.sample_size import TrialsNeeded, Tried, answer
 from choicescope.criterion.fitting import Specification, fit_models
 from choicescope.criterion.history import History
 from choicescope.criterion.model import Model
-from choicescope.criterion.models import THESIS_MODELS
+from choicescope.criterion.models import THESIS_MODELS, is_built_in
 from choicescope.criterion.simulate import OBSERVERS, play
 from choicescope.criterion.subject import FEWEST_TRIALS
 from choicescope.errors import InputError, unknown
 from choicescope.export import html
 from choicescope.parameters import Parameter, generator
-from choicescope.words import sentence
 
 MULTIPLES = (1, 2, 4)
 SPREAD = 2.0
+FEASIBLE_TRIALS = 20_000
+LONGEST_SEARCH = 200_000
 MOST_REFITTED = 200_000_000
+KEYS = ("trials", "model", "observer")
 CRITERIA = ("aic", "bic")
 
 
@@ -41,15 +44,18 @@ class Recovery:
         Columns: trials, model, observer, and the model that won by aic and by bic.
     models
         The models that were simulated and fitted.
+    longer
+        As ``winners``, for the longer experiments that were tried to find `trials_needed`.
     """
 
     estimates: pd.DataFrame
     winners: pd.DataFrame
     models: tuple[Model, ...]
+    longer: pd.DataFrame
 
     @property
     def sizes(self) -> list[int]:
-        """The numbers of trials that were tried, from the fewest."""
+        """The numbers of trials in the multiples of the design, from the fewest."""
         return self.winners["trials"].unique().tolist()
 
     def confusion(self, trials: int | None = None, criterion: str = "aic") -> pd.DataFrame:
@@ -78,17 +84,44 @@ class Recovery:
         shares = shares.reindex(index=models, columns=models, fill_value=0.0)
         return shares.rename_axis(index="true", columns="chosen")
 
-    def accuracy(self) -> pd.DataFrame:
+    def accuracy(self, longer: bool = False) -> pd.DataFrame:
         """Tabulate how often the true model wins.
+
+        Parameters
+        ----------
+        longer
+            Whether to include the experiments that only some models needed.
 
         Returns
         -------
         DataFrame
             Columns: trials, model, aic, bic.
         """
-        right = {name: self.winners[name] == self.winners["model"] for name in CRITERIA}
-        groups = self.winners.assign(**right).groupby(["trials", "model"], sort=False)
+        winners = self._every if longer else self.winners
+        right = {name: winners[name] == winners["model"] for name in CRITERIA}
+        groups = winners.assign(**right).groupby(["trials", "model"], sort=False)
         return groups[list(CRITERIA)].mean().reset_index()
+
+    def trials_needed(self) -> pd.DataFrame:
+        """Estimate how many trials it takes for each model to win 80% of its observers by AIC.
+
+        Returns
+        -------
+        DataFrame
+            Columns: model, trials, and the 95% interval of simulation noise, low to high. The
+            first of `sizes` stands for that many or fewer, and ∞ for more than were tried.
+        """
+        rows = [(name, *needed) for name, needed in _trials_needed(self._every).items()]
+        return pd.DataFrame(rows, columns=["model", *TrialsNeeded._fields])
+
+    @property
+    def tried(self) -> Tried:
+        """The fewest and the most trials that any observer did."""
+        return Tried(self.sizes[0], int(self._every["trials"].max()))
+
+    @property
+    def _every(self) -> pd.DataFrame:
+        return pd.concat([self.winners, self.longer])
 
     def summary(self) -> pd.DataFrame:
         """How well each parameter comes back.
@@ -106,7 +139,7 @@ class Recovery:
 
     @property
     def verdict(self) -> str:
-        """How often the true model wins at each size."""
+        """How many trials it takes, and how often the true model wins at each size."""
         if len(self.models) == 1:
             return (
                 f"{self.models[0].name} is the only model, so it always wins. "
@@ -115,12 +148,13 @@ class Recovery:
         shares = self.accuracy().groupby("trials", sort=False)["aic"].mean()
         first, *more = (f"{share:.0%} with {size:,}" for size, share in shares.items())
         rest = "".join(f", {text}" for text in more)
-        return sentence(
-            f"the share of observers whose true model wins by AIC is {first} trials{rest}"
-        )
+        needed = answer(_trials_needed(self._every), self.tried)
+        return f"{needed} Over all models, the true one wins by AIC for {first} trials{rest}."
 
     def _repr_html_(self) -> str:
-        return html(self.verdict, self.confusion().reset_index(), self.summary())
+        return html(
+            self.verdict, self.trials_needed(), self.confusion().reset_index(), self.summary()
+        )
 
 
 def _quality(true: pd.Series, fitted: pd.Series) -> tuple[float, float, float]:
@@ -149,6 +183,7 @@ def recover(
     models: str | Iterable[str | Model] = THESIS_MODELS,
     observers: int = OBSERVERS,
     multiples: Sequence[int] = MULTIPLES,
+    most_trials: int = FEASIBLE_TRIALS,
     spread: float = SPREAD,
     seed: int = 0,
     executor: Executor | None = None,
@@ -169,6 +204,9 @@ def recover(
         How many to simulate for each model.
     multiples
         How many times over the design is done.
+    most_trials
+        The longest experiment that is feasible. Until a model is surely recovered, its observers
+        go on doubling their trials up to this. With 0, only the multiples are tried.
     spread
         The factor within which an observer's parameters lie of ``values``.
     seed, executor, progress
@@ -191,6 +229,8 @@ def recover(
         raise unknown("parameter", min(strangers), declared)
     if observers < 1 or min(multiples, default=0) < 1 or not 1 <= spread <= 100:
         raise InputError("Observers and multiples must be 1 or more, and the spread 1 to 100.")
+    if not 0 <= most_trials <= LONGEST_SEARCH:
+        raise InputError(f"The most trials must be from 0 to {LONGEST_SEARCH:,}.")
     if history.scorable.sum() < FEWEST_TRIALS:
         raise InputError(
             f"The design needs {FEWEST_TRIALS} trials that are not first in their run."
@@ -208,22 +248,49 @@ def recover(
         (model, number, _draw(model, centres, spread, history.unit, rng))
         for model, number in product(specification.models, range(1, observers + 1))
     ]
-    cases = [
-        _Observer(multiple, *person, int(rng.integers(2**32)))
-        for multiple, person in product(sorted(set(multiples)), people)
-    ]
+    refit = partial(_refit, specification, stimulus, run)
     # Several observers make a task, so that an executor's overhead stays small.
     size = max(1, 4000 // len(run))
-    tasks = [cases[i : i + size] for i in range(0, len(cases), size)]
-    done = run_batch(partial(_refit, specification, stimulus, run), tasks, executor, progress)
-    keys = ["trials", "model", "observer"]
+    most = int(most_trials) // len(run) if len(specification.models) > 1 else 0
+    ladder = [*sorted(set(multiples)), *_longer(max(multiples), most)]
+    estimates: list[tuple] = []
+    winners: list[tuple] = []
+    for step, multiple in enumerate(ladder):
+        if multiple not in multiples:
+            needed = _trials_needed(pd.DataFrame(winners, columns=[*KEYS, *CRITERIA]))
+            people = [person for person in people if needed[person[0].name].high == np.inf]
+        cases = [_Observer(multiple, *person, int(rng.integers(2**32))) for person in people]
+        tasks = [cases[i : i + size] for i in range(0, len(cases), size)]
+        report = partial(_part_of, progress or unwatched, step, len(ladder))
+        for own, won in run_batch(refit, tasks, executor, report):
+            estimates += own if multiple in multiples else []
+            winners += won
+    every = pd.DataFrame(winners, columns=[*KEYS, *CRITERIA])
+    asked = every["trials"] <= max(multiples) * len(run)
     return Recovery(
-        pd.DataFrame(
-            [r for rows, _ in done for r in rows], columns=[*keys, "parameter", "true", "fitted"]
-        ),
-        pd.DataFrame([r for _, rows in done for r in rows], columns=[*keys, *CRITERIA]),
+        pd.DataFrame(estimates, columns=[*KEYS, "parameter", "true", "fitted"]),
+        every[asked],
         specification.models,
+        every[~asked],
     )
+
+
+def _longer(multiple: int, most: int) -> Iterator[int]:
+    while multiple < most:
+        multiple = min(2 * multiple, most)
+        yield multiple
+
+
+def _part_of(progress: Progress, step: int, steps: int, done: int, total: int) -> None:
+    progress(step * total + done, steps * total)
+
+
+def _trials_needed(winners: pd.DataFrame) -> dict[str, TrialsNeeded]:
+    needed = {}
+    for name, rows in winners.groupby("model", sort=False):
+        won = rows.pivot(index="observer", columns="trials", values="aic") == name
+        needed[str(name)] = TrialsNeeded.of([*map(int, won.columns)], won.to_numpy(bool))
+    return needed
 
 
 def _draw(
@@ -252,10 +319,22 @@ def _refit(
         stimuli = np.tile(stimulus, multiple)
         runs = np.add.outer(np.arange(multiple) * (np.ptp(run) + 1), run).ravel()
         history, choice, _ = play(model.fitted, values, stimuli, runs, generator(seed))
-        fits = fit_models(specification, history, choice)
+        # A user's rule may read earlier choices, which differ between repeats of the design.
+        if all(map(is_built_in, specification.models)):
+            fits = fit_models(specification, *_counted(history, choice, multiple))
+        else:
+            fits = fit_models(specification, history, choice)
         key, own = (len(runs), model.name, number), fits[model.name].parameters
         estimates += [
             (*key, name, true, own[name]) for name, true in zip(own, values.values(), strict=True)
         ]
         winners.append((*key, *(min(fits, key=lambda m: getattr(fits[m], c)) for c in CRITERIA)))
     return estimates, winners
+
+
+def _counted(history: History, choice: Floats, multiple: int) -> tuple[History, Floats, Floats]:
+    """Each choice on each trial of the design, and its count. Any multiple then fits as fast."""
+    repeats = choice.reshape(multiple, -1)
+    counts = np.column_stack([(repeats == side).sum(axis=0) for side in (0, 1)]).astype(float)
+    trial, side = np.nonzero(counts)
+    return history.take(trial), side.astype(float), counts[trial, side]

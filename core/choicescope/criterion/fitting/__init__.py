@@ -115,7 +115,7 @@ def find_model(model: str | Model) -> Model:
 
 
 def fit_models(
-    specification: Specification, history: History, choice: Floats
+    specification: Specification, history: History, choice: Floats, counts: Floats | None = None
 ) -> dict[str, CriterionFit]:
     """Fit each model. Those that differ only in what they hold are rows of one search."""
     searches: dict[tuple, list[Model]] = {}
@@ -123,7 +123,7 @@ def fit_models(
         searches.setdefault(model.search_space, []).append(model)
     fits, given = {}, specification.fixed
     for models in searches.values():
-        likelihood = Likelihood(models[0].fitted, specification.terms, history, choice)
+        likelihood = Likelihood(models[0].fitted, specification.terms, history, choice, counts)
         fixed = np.array([fixed_row(model, given, likelihood.space) for model in models])
         best = optima(likelihood, [model.fitted for model in models], fixed)
         for model, *found in zip(models, *best, strict=True):

@@ -143,41 +143,50 @@ def density_ratio(z: Floats, log_p: Floats) -> Floats:
 
 
 class Likelihood:
-    """A rule, with optional terms, on the trials that count. Points lie in its `Space`."""
+    """A rule, with optional terms, on the trials that count. Points lie in its `Space`.
+
+    ``counts`` says how many like trials each one stands for.
+    """
 
     def __init__(
-        self, model: Model, terms: Sequence[str], history: History, choice: Floats
+        self,
+        model: Model,
+        terms: Sequence[str],
+        history: History,
+        choice: Floats,
+        counts: Floats | None = None,
     ) -> None:
         self.space = Space(model, terms, history.unit)
         self._rule = model.rule
         # The columns before this one act on the probit, and the rest on the guesses.
         self._lapse = len(self.space.names) - (LAPSE.name in terms) - (GUESS_BIAS.name in terms)
         scored = np.flatnonzero(history.scored(choice))
-        self.trials = len(scored)
+        counts = np.ones(len(choice)) if counts is None else counts
+        self.trials = int(counts[scored].sum())
         blocks = (scored[i : i + BLOCK_TRIALS] for i in range(0, len(scored), BLOCK_TRIALS))
-        self._blocks = [(history.take(block), 2 * choice[block] - 1) for block in blocks]
+        self._blocks = [(history.take(b), 2 * choice[b] - 1, counts[b]) for b in blocks]
 
     def __call__(self, points: Floats, fixed: Floats) -> Floats:
         """The log-likelihood of each row."""
 
-        def total(z: Floats, guesses: Guesses | None) -> Floats:
-            return log_probability(z, guesses).sum(axis=2)
+        def total(z: Floats, guesses: Guesses | None, counts: Floats) -> Floats:
+            return np.vecdot(log_probability(z, guesses), counts)
 
         return self._sum(total, self.space.values(points, fixed)[:, None])[:, 0]
 
     def probits(self, points: Floats, fixed: Floats) -> Floats:
         """Φ⁻¹ of the probability of each choice, lapses aside, in one block of trials."""
         assert self.trials <= BLOCK_TRIALS
-        return self._sum(lambda z, _: z[:, 0], self.space.values(points, fixed)[:, None])
+        return self._sum(lambda z, *_: z[:, 0], self.space.values(points, fixed)[:, None])
 
     def along_gain(self, points: Floats, fixed: Floats) -> Floats:
         """The log-likelihood, slope and curvature in a factor on all probits. Shape (3, rows)."""
 
-        def sums(z: Floats, guesses: Guesses | None) -> Floats:
+        def sums(z: Floats, guesses: Guesses | None, counts: Floats) -> Floats:
             log_p = log_probability(z, guesses)
             slope = density_ratio(z, log_p) * z
-            terms = log_p.sum(axis=2), slope.sum(axis=2), np.vecdot(slope, z * z + slope)
-            return np.concatenate(terms, axis=1)
+            terms = log_p, slope, slope * (z * z + slope)
+            return np.concatenate([np.vecdot(term, counts) for term in terms], axis=1)
 
         return self._sum(sums, self.space.values(points, fixed)[:, None]).T
 
@@ -193,14 +202,14 @@ class Likelihood:
         step[points + 2 * step > self.space.high] *= -1
         step[:, self._lapse :] = 1
 
-        def sums(z: Floats, guesses: Guesses | None) -> Floats:
+        def sums(z: Floats, guesses: Guesses | None, counts: Floats) -> Floats:
             centre, jacobian = z[:, :1], first @ z
             log_p = log_probability(centre, guesses)
             density = density_ratio(centre, log_p)
             slope = density if guesses is None else density * (1 - guesses.lapse)
-            moments = np.vecdot(z, slope)
+            moments = np.vecdot(z, slope * counts)
             gradient = moments @ first.T
-            curvature = (jacobian * (slope * (centre + slope))) @ jacobian.mT
+            curvature = (jacobian * (counts * slope * (centre + slope))) @ jacobian.mT
             curvature -= (moments @ second).reshape(-1, d, d)
             if guesses is not None:
                 k, (sign, lapse, bias) = self._lapse, guesses
@@ -208,26 +217,29 @@ class Likelihood:
                 half = np.exp(-log_p) / 2
                 by_lapse, by_lean = (1 + bias * sign - 2 * ndtr(centre)) * half, sign * half
                 own = np.concatenate([by_lapse, lapse * by_lean], axis=1)[:, : d - k]
-                gradient[:, k:] = own.sum(axis=2)
-                cross = np.concatenate([jacobian[:, :k] * slope, own], axis=1) @ own.mT
-                cross[:, :, 0] += np.vecdot(jacobian, density)
-                cross[:, k + 1 :, 0] -= by_lean.sum(axis=2)
-                cross[:, k, 1:] -= by_lean.sum(axis=2)
+                gradient[:, k:] = np.vecdot(own, counts)
+                cross = np.concatenate([jacobian[:, :k] * slope, own], axis=1) @ (own * counts).mT
+                cross[:, :, 0] += np.vecdot(jacobian, density * counts)
+                cross[:, k + 1 :, 0] -= np.vecdot(by_lean, counts)
+                cross[:, k, 1:] -= np.vecdot(by_lean, counts)
                 curvature[:, :, k:], curvature[:, k:] = cross, cross.mT
-            return np.concatenate([log_p.sum(axis=2), gradient, curvature.reshape(-1, d * d)], 1)
+            loglik = np.vecdot(log_p, counts)
+            return np.concatenate([loglik, gradient, curvature.reshape(-1, d * d)], axis=1)
 
         values = self.space.values(points[:, None] + offsets * step[:, None], fixed[:, None])
         total = self._sum(sums, values)
         curvature = total[:, d + 1 :].reshape(rows, d, d) / (step[:, None] * step[:, :, None])
         return total[:, 0], total[:, 1 : d + 1] / step, curvature
 
-    def _sum(self, reduce: Callable[[Floats, Guesses | None], Floats], values: Floats) -> Floats:
+    def _sum(
+        self, reduce: Callable[[Floats, Guesses | None, Floats], Floats], values: Floats
+    ) -> Floats:
         """Add up, over blocks of trials, what ``reduce`` makes of the probits of the choices.
 
         Values have shape (rows, variants, d), and the probits (rows, variants, trials).
         """
         _, variants, d = values.shape
-        rows = max(1, BLOCK_CELLS // (variants * min(self.trials, BLOCK_TRIALS)))
+        rows = max(1, BLOCK_CELLS // (variants * len(self._blocks[0][1])))
         names, own = self.space.names, len(self.space.arguments)
         parts = []
         for start in range(0, len(values), rows):
@@ -237,11 +249,11 @@ class Likelihood:
             terms = dict(zip(names[own:], columns[own:], strict=True))
             rates = [some[:, :1, k : k + 1] for k in range(self._lapse, d)]
             total = np.zeros(1)
-            for history, sign in self._blocks:
+            for history, sign, counts in self._blocks:
                 checkpoint()
                 z = shifted(self._rule(history, **arguments), history, terms).probit * sign
                 guesses = Guesses(sign, *rates) if rates else None
-                total = total + reduce(z.reshape(len(some), variants, -1), guesses)
+                total = total + reduce(z.reshape(len(some), variants, -1), guesses, counts)
             parts.append(total)
         return np.concatenate(parts)
 
