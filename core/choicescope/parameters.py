@@ -1,7 +1,7 @@
 """Parameters and models are declared once. Sliders, limits, options and legends follow."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class Parameter:
         Only whole numbers are allowed.
     in_stimulus_units
         The value scales with the unit of the stimulus.
+    help
+        One sentence for its slider: what it means, and what to watch as it moves.
 
     Examples
     --------
@@ -45,11 +47,18 @@ class Parameter:
     log: bool = False
     whole: bool = False
     in_stimulus_units: bool = False
+    help: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not self.name.isidentifier():
             raise InputError(f"{self.name!r} cannot name a parameter. Use letters, digits and _.")
         self.check(self.default)
+
+    @property
+    def allowed(self) -> str:
+        """The values allowed, in words."""
+        kind = "whole number" if self.whole else "number"
+        return f"a {kind} from {number(self.low)} to {number(self.high)}"
 
     def check(self, value: float) -> float:
         """Refuse a value that is not allowed.
@@ -65,11 +74,7 @@ class Parameter:
             The same value.
         """
         if not self.low <= value <= self.high or (self.whole and value % 1):
-            kind = "whole number" if self.whole else "number"
-            raise InputError(
-                f"{self.name} ({self.meaning}) must be a {kind} from "
-                f"{number(self.low)} to {number(self.high)}, not {value}."
-            )
+            raise InputError(f"{self.name} ({self.meaning}) must be {self.allowed}, not {value}.")
         return value
 
 

@@ -13,7 +13,16 @@ VISION_STEPS = 100
 FIRST_FRAME_COHERENCE = 0.65
 
 CUE = Parameter(
-    name="cue", symbol="c", meaning="cue strength", default=0.65, low=0.5, high=1, span=(0.5, 0.95)
+    name="cue",
+    symbol="c",
+    meaning="cue strength",
+    default=0.65,
+    low=0.5,
+    high=1,
+    span=(0.5, 0.95),
+    help="How often the cue is right: raise it, and memory drives the evidence towards the cued "
+    "image before vision starts, which speeds congruent trials and misleads on incongruent "
+    "ones.",
 )
 COHERENCE = Parameter(
     name="coherence",
@@ -23,9 +32,19 @@ COHERENCE = Parameter(
     low=0.5,
     high=1,
     span=(0.5, 0.95),
+    help="The share of frames that show the correct image: at 0.5 vision is useless, and as it "
+    "rises the evidence turns more steeply towards that image once vision starts.",
 )
 THRESHOLD = Parameter(
-    name="threshold", symbol="θ", meaning="threshold", default=10, low=0, high=100, span=(1, 30)
+    name="threshold",
+    symbol="θ",
+    meaning="threshold",
+    default=10,
+    low=0,
+    high=100,
+    span=(1, 30),
+    help="How much evidence a decision needs: lower it, and decisions come sooner, but noise "
+    "makes more of them.",
 )
 ANTICIPATED = Parameter(
     name="anticipated_coherence",
@@ -35,6 +54,8 @@ ANTICIPATED = Parameter(
     low=0.5,
     high=1,
     span=(0.5, 0.95),
+    help="How clear the observer expects the frames to be: raise it, and memory gets less "
+    "weight, and builds less evidence, before vision starts.",
 )
 RETRIEVAL = Parameter(
     name="retrieval_steps",
@@ -45,15 +66,39 @@ RETRIEVAL = Parameter(
     high=100,
     span=(1, 60),
     whole=True,
+    help="The steps between the cue and the first frame: add more, and memory has a longer head "
+    "start towards the cued image.",
 )
 CARRY_OVER = Parameter(
-    name="carry_over", symbol="k", meaning="carry-over", default=1, low=0, high=1
+    name="carry_over",
+    symbol="k",
+    meaning="carry-over",
+    default=1,
+    low=0,
+    high=1,
+    help="The share of memory’s head start that is kept when vision starts: at 0 the evidence "
+    "drops back to zero there.",
 )
 MEMORY_GAIN = Parameter(
-    name="memory_gain", symbol="gₘ", meaning="memory gain", default=1, low=0, high=2
+    name="memory_gain",
+    symbol="gₘ",
+    meaning="memory gain",
+    default=1,
+    low=0,
+    high=2,
+    help="How strongly memory reflects the cue: at 0 the cue is ignored, and above 1 it acts as "
+    "a stronger cue would.",
 )
 VISUAL_GAIN = Parameter(
-    name="visual_gain", symbol="gᵥ", meaning="visual gain", default=1, low=0, high=10, span=(0, 3)
+    name="visual_gain",
+    symbol="gᵥ",
+    meaning="visual gain",
+    default=1,
+    low=0,
+    high=10,
+    span=(0, 3),
+    help="How strongly vision reflects the frames: at 0 they tell nothing, and above 1 they act "
+    "as more coherent ones would.",
 )
 OBSERVER_SETTINGS = (THRESHOLD, ANTICIPATED, RETRIEVAL, CARRY_OVER, MEMORY_GAIN, VISUAL_GAIN)
 PARAMETERS = (CUE, COHERENCE, *OBSERVER_SETTINGS)

@@ -15,6 +15,8 @@ SIGMA_STM = Parameter(
     high=inf,
     span=(0.1, 3),
     in_stimulus_units=True,
+    help="How blurred a ring is, seen or remembered: raise it, and choices sink towards a coin "
+    "toss, while the Bayesian criteria trust memory less and move less.",
 )
 SIGMA_LTC = Parameter(
     name="sigma_ltc",
@@ -26,6 +28,9 @@ SIGMA_LTC = Parameter(
     span=(0.05, 20),
     log=True,
     in_stimulus_units=True,
+    help="How unsure the long-term prior is of the boundary: raise it, and the Bayesian criteria "
+    "follow recent rings further, so that a large ring makes the next seem smaller (BFW is "
+    "SC at 0, and NBFW at ∞).",
 )
 LEAK = Parameter(
     name="r",
@@ -36,6 +41,9 @@ LEAK = Parameter(
     high=inf,
     span=(0.25, 40),
     log=True,
+    help="How many times more a remembered ring counts than the one before it: at 1 the last "
+    "nine sway the choice alike, and as it rises the sway gathers at lag 1 (BFW is BLW at "
+    "∞).",
 )
 
 # The likelihood can peak on both sides of r = 1, and at a σ_LTC barely above 0.

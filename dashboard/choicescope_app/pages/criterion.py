@@ -12,6 +12,7 @@ from choicescope_app.views.controls import (
     criterion_sliders,
     fit_key,
     model_switch,
+    models_heading,
     people_key,
     sequence_chooser,
     trial_stepper,
@@ -81,10 +82,10 @@ def page(state: State) -> pn.Column:
     )
     controls = [
         stack(criterion_sliders(state), fit_key(state)),
-        on({"trial"}, heading("Criterion model"), model_switch(state), about),
+        on({"trial"}, models_heading("Criterion model"), model_switch(state), about),
         on(
             set(TABS) - {"trial"},
-            heading("Criterion models"),
+            models_heading("Criterion models"),
             model_list(state),
             on({"map"}, people_key(state)),
         ),

@@ -8,10 +8,11 @@ from choicescope_app.views.controls import (
     accumulator_sliders,
     criterion_sliders,
     fit_key,
+    models_heading,
     people_key,
 )
 from choicescope_app.widgets.inputs import model_list
-from choicescope_app.widgets.layout import grid, heading, stack, with_sidebar
+from choicescope_app.widgets.layout import grid, stack, with_sidebar
 
 
 def page(state: State) -> pn.Column:
@@ -24,7 +25,7 @@ def page(state: State) -> pn.Column:
     keep_live(state, shown, lambda _: state.page == "explore")
     controls = [
         stack(criterion_sliders(state), fit_key(state)),
-        stack(heading("Criterion models"), model_list(state), people_key(state)),
+        stack(models_heading("Criterion models"), model_list(state), people_key(state)),
         accumulator_sliders(state),
     ]
     return with_sidebar(controls, grid(*(view.layout for view in shown)), live=True)

@@ -10,7 +10,7 @@ from choicescope.criterion.simulate import RUN_LENGTH
 from choicescope.parameters import number
 from choicescope.words import listed
 from choicescope_app import theme
-from choicescope_app.markup import html, swatch
+from choicescope_app.markup import help_tip, html, swatch
 from choicescope_app.state import TRIAL, State
 from choicescope_app.views import only_if
 from choicescope_app.views.criterion import SEQUENCE, shown_history, shown_trial
@@ -42,6 +42,16 @@ def criterion_sliders(state: State) -> pn.Column:
 def accumulator_sliders(state: State) -> pn.Column:
     sliders = Slider(state, CUE), Slider(state, COHERENCE)
     return stack(heading("Within a trial"), *sliders, congruence_switch(state))
+
+
+def models_heading(words: str) -> Text:
+    tip = help_tip(
+        "The criterion is the size that divides “small” from “large”. SC keeps it still, and NBFW "
+        "puts it at the mean of the remembered rings. The Bayesian models weigh that memory "
+        "against a long-term prior, each by its precision: BLW remembers one ring, BFW nine, and "
+        "BMBU seven that blur with age. In ATT, memory draws what is seen instead."
+    )
+    return Text(html("<h2>{}{}</h2>", words, tip))
 
 
 def people_key(state: State) -> Text:

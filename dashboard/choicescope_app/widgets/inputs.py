@@ -12,7 +12,7 @@ from panel.custom import JSComponent
 
 from choicescope.criterion.models import MODELS
 from choicescope.parameters import Parameter, number
-from choicescope_app.markup import html, model_name, text
+from choicescope_app.markup import help_tip, html, model_name, text
 
 STOPS = 100
 
@@ -29,6 +29,14 @@ def stops(parameter: Parameter) -> tuple[float, ...]:
     return tuple(values.tolist() if parameter.whole else (values / 10**digits).tolist())
 
 
+def typed(written: str, parameter: Parameter) -> float:
+    """The value that a person typed. Raises ValueError if the parameter cannot have it."""
+    written = written.replace("−", "-").replace("∞", "inf")
+    # Many keypads have only a decimal comma. In a count, a comma would mean thousands.
+    value = int(written) if parameter.whole else float(written.replace(",", "."))
+    return parameter.check(value)
+
+
 class Slider(JSComponent):
     """The slider of a parameter, tied to the setting of the same name.
 
@@ -38,41 +46,63 @@ class Slider(JSComponent):
 
     setting = param.String()
     caption = param.String()
+    help = param.String()
+    keypad = param.String(doc="The ``inputmode`` for typing a value; empty if none can be typed")
     labels = param.List()
-    shown = param.Dict(doc="The handle's stop, the value as text, and the moves answered so far")
+    shown = param.Dict(doc="The handle's stop, the value as text, any problem, and moves answered")
 
     _esm = "slider.js"
 
     def __init__(
-        self, state: param.Parameterized, parameter: Parameter, label: Callable[[Any], str] = number
+        self,
+        state: param.Parameterized,
+        parameter: Parameter,
+        label: Callable[[Any], str] | None = None,
     ) -> None:
-        self._label = label
-        self._state, self._stops, self._answered = state, stops(parameter), 0
+        """The value can also be typed, unless ``label`` shows it as something else."""
+        self._label = label or (str if parameter.whole else number)
+        self._state, self._parameter = state, parameter
+        self._stops, self._answered = stops(parameter), 0
         caption = (
             f"{parameter.symbol}, {parameter.meaning}" if parameter.symbol else parameter.meaning
         )
+        # A phone's keypad for decimals has no minus.
+        keypad = "text" if parameter.low < 0 else "decimal"
         super().__init__(
             setting=parameter.name,
             caption=str(text(caption)),
-            labels=[label(stop) for stop in self._stops],
+            help=str(help_tip(parameter.help)) if parameter.help else "",
+            keypad="" if label else keypad,
+            labels=[self._label(stop) for stop in self._stops],
             sizing_mode="stretch_width",
             margin=0,
         )
         self._show()
         state.param.watch(self._show, parameter.name)
 
-    def _handle_msg(self, stop: int) -> None:
+    def _handle_msg(self, move: int | str) -> None:
+        """A move is the handle's stop, or what was typed."""
         self._answered += 1
+        try:
+            value = typed(move, self._parameter) if isinstance(move, str) else self._stops[move]
+        except ValueError:
+            self._show(problem=f"Type {self._parameter.allowed}.")
+            return
         with pn.io.hold():
             try:
-                setattr(self._state, self.setting, self._stops[stop])
+                setattr(self._state, self.setting, value)
             finally:
                 self._show()
 
-    def _show(self, *_: object) -> None:
+    def _show(self, *_: object, problem: str = "") -> None:
         value = getattr(self._state, self.setting)
         nearest = np.abs(np.arctan(self._stops) - math.atan(value)).argmin()
-        self.shown = {"stop": int(nearest), "label": self._label(value), "answered": self._answered}
+        self.shown = {
+            "stop": int(nearest),
+            "label": self._label(value),
+            "problem": problem,
+            "answered": self._answered,
+        }
 
 
 class Options(JSComponent):
@@ -83,6 +113,7 @@ class Options(JSComponent):
 
     setting = param.String()
     caption = param.String()
+    help = param.String(doc="A `help_tip`, to stand after the options")
     look = param.String()
     multiple = param.Boolean()
     labels = param.List()
@@ -136,4 +167,9 @@ def model_list(state: param.Parameterized) -> Options:
 
 
 def congruence_switch(state: param.Parameterized) -> Options:
-    return Options(state, "congruent", {True: "Congruent", False: "Incongruent"}, "Cue and target")
+    labels = {True: "Congruent", False: "Incongruent"}
+    tip = help_tip(
+        "On a congruent trial the cued image is the correct one, so memory and vision agree; "
+        "on an incongruent trial the other image is, and they pull opposite ways."
+    )
+    return Options(state, "congruent", labels, "Cue and target", help=str(tip))

@@ -37,4 +37,6 @@ export function render({ model, el }) {
   model.on("checked", show)
   build()
   el.append(group)
+  el.insertAdjacentHTML("beforeend", model.help)
+  el.classList.toggle("explained", Boolean(model.help))
 }

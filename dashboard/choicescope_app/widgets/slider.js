@@ -1,34 +1,42 @@
 export function render({ model, el }) {
-  el.innerHTML = `<label><span>${model.caption}</span><output></output>
-    <input type="range" name="${model.setting}" max="${model.labels.length - 1}"></label>`
-  const input = el.querySelector("input")
-  const output = el.querySelector("output")
+  el.innerHTML = `<span><label for="handle" id="caption">${model.caption}</label>${model.help}</span>
+    <input type="text" aria-labelledby="caption" inputmode="${model.keypad}" autocomplete="off">
+    <input type="range" id="handle" name="${model.setting}" max="${model.labels.length - 1}">
+    <small role="alert"></small>`
+  const [field, handle] = el.querySelectorAll("input")
+  const problem = el.querySelector("small")
   let awaited = 0
-  let waiting = false
+  let waiting = null
 
   function label(text) {
-    output.textContent = text
-    input.setAttribute("aria-valuetext", text)
+    field.value = text
+    handle.setAttribute("aria-valuetext", text)
   }
 
-  function send() {
+  function send(move) {
+    waiting = move
+    if (model.shown.answered < awaited) return
     awaited = model.shown.answered + 1
-    waiting = false
-    model.send_msg(input.valueAsNumber)
+    waiting = null
+    model.send_msg(move)
   }
 
   function show() {
     if (model.shown.answered < awaited) return
-    if (waiting) return send()
-    input.value = model.shown.stop
+    if (waiting !== null) return send(waiting)
+    handle.value = model.shown.stop
     label(model.shown.label)
+    problem.textContent = model.shown.problem
   }
 
-  input.addEventListener("input", () => {
-    label(model.labels[input.valueAsNumber])
-    waiting = true
-    if (model.shown.answered >= awaited) send()
+  handle.addEventListener("input", () => {
+    label(model.labels[handle.valueAsNumber])
+    send(handle.valueAsNumber)
   })
+  field.disabled = !model.keypad
+  field.addEventListener("focus", () => field.select())
+  field.addEventListener("change", () => (field.value.trim() ? send(field.value) : show()))
+  field.addEventListener("keydown", ({ key }) => key == "Escape" && show())
   model.on("shown", show)
   show()
 }

@@ -11,7 +11,15 @@ from choicescope.criterion.model import Belief, Model
 from choicescope.parameters import Parameter
 
 PULL = Parameter(
-    name="a", symbol="a", meaning="attraction", default=0.3, low=0, high=inf, span=(0, 1.5)
+    name="a",
+    symbol="a",
+    meaning="attraction",
+    default=0.3,
+    low=0,
+    high=inf,
+    span=(0, 1.5),
+    help="How far what is seen is drawn towards the remembered rings: raise it, and ATT’s part- "
+    "correlations rise above 0, opposite to the other models’.",
 )
 
 
@@ -23,7 +31,7 @@ def rule(history: History, sigma_stm: Floats, a: Floats, r: Floats) -> Belief:
 
 MODEL = Model(
     name="ATT",
-    description="percept drawn to working memory",
+    description="attraction to working memory",
     parameters=(SIGMA_STM, PULL, LEAK),
     rule=rule,
     grid={"a": (0.02, 0.15, 0.5, 2), "r": GRID["r"]},

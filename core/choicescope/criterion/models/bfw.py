@@ -16,7 +16,7 @@ def rule(history: History, sigma_stm: Floats, sigma_ltc: Floats, r: Floats) -> B
 
 MODEL = Model(
     name="BFW",
-    description="long-term criterion and working memory",
+    description="Bayesian, full working memory",
     parameters=(SIGMA_STM, SIGMA_LTC, LEAK),
     rule=rule,
     grid=GRID,

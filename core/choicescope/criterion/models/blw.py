@@ -8,7 +8,7 @@ from choicescope.criterion.models import bfw
 
 MODEL = Model(
     name="BLW",
-    description="long-term criterion and the last stimulus",
+    description="Bayesian, limited working memory",
     parameters=(SIGMA_STM, SIGMA_LTC),
     rule=bfw.rule,
     held={LEAK: inf},

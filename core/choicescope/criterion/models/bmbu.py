@@ -18,9 +18,17 @@ SIGMA_M = Parameter(
     high=inf,
     span=(0.1, 3),
     in_stimulus_units=True,
+    help="How blurred a ring is to BMBU: raise it, and its choices sink towards a coin toss.",
 )
 KAPPA = Parameter(
-    name="kappa", symbol="κ", meaning="growth of memory noise", default=0.5, low=0, high=5
+    name="kappa",
+    symbol="κ",
+    meaning="growth of memory noise",
+    default=0.5,
+    low=0,
+    high=5,
+    help="How much more blurred a memory gets with each trial: at 0 the last seven rings sway "
+    "BMBU alike, and as it rises the older ones drop out first.",
 )
 MU_0 = Parameter(
     name="mu_0",
@@ -31,6 +39,8 @@ MU_0 = Parameter(
     high=inf,
     span=(-2, 2),
     in_stimulus_units=True,
+    help="The size that BMBU expects of a ring: raise it, and the criterion rises, so that "
+    "“large” is chosen less often, most of all when σ_0 is small.",
 )
 SIGMA_0 = Parameter(
     name="sigma_0",
@@ -42,6 +52,8 @@ SIGMA_0 = Parameter(
     span=(0.05, 20),
     log=True,
     in_stimulus_units=True,
+    help="How much BMBU expects rings to vary: raise it, and the criterion follows recent rings "
+    "further, and μ_0 matters less.",
 )
 
 
@@ -57,7 +69,7 @@ def rule(history: History, sigma_m: Floats, kappa: Floats, mu_0: Floats, sigma_0
 
 MODEL = Model(
     name="BMBU",
-    description="boundary updated from a prior and fading memories",
+    description="Bayesian model of boundary updating",
     parameters=(SIGMA_M, KAPPA, MU_0, SIGMA_0),
     rule=rule,
     grid={

@@ -8,7 +8,7 @@ from choicescope.criterion.models import bfw
 
 MODEL = Model(
     name="NBFW",
-    description="working memory alone",
+    description="non-Bayesian, full working memory",
     parameters=(SIGMA_STM, LEAK),
     rule=bfw.rule,
     held={SIGMA_LTC: inf},
