@@ -21,7 +21,7 @@ STATIC = Path(__file__).parent / "static"
 
 # A browser learns of the `JSComponent` classes that exist when its page loads. Panel tells only
 # one visitor of a later class, and the others' pages break. So all are defined before any loads.
-for _page in "fit", "task":
+for _page in "explore", "fit", "task":
     import_module(f"choicescope_app.pages.{_page}")
 
 

@@ -34,7 +34,7 @@ def test_bfw_turns_into_the_simpler_models_at_the_ends_of_the_sliders(visitor):
     assert lag_line(visitor) != pytest.approx(lag_line(visitor, "NBFW"), abs=0.01)
     visitor.slide("sigma_ltc", 1)
     visitor.wait(lambda: lag_line(visitor) == pytest.approx(lag_line(visitor, "NBFW"), abs=1e-6))
-    visitor.see("∞")
+    assert visitor.page.get_by_role("textbox", name="long-term spread").input_value() == "∞"
     visitor.slide("sigma_ltc", 0.5)
     visitor.slider("r").press("End")
     visitor.wait(lambda: lag_line(visitor) == pytest.approx(lag_line(visitor, "BLW"), abs=1e-6))

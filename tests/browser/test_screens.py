@@ -111,7 +111,7 @@ def test_plots_have_names_and_tab_stops_only_at_their_buttons(visitor):
     visitor.open(plots=4)
     for title in visitor.plots():
         visitor.page.get_by_role("img", name=title).wait_for()
-    visitor.page.get_by_role("radio", name="Congruent", exact=True).focus()
+    visitor.page.locator(".sidebar .help").last.focus()
     stops = []
     for _ in range(12):
         visitor.page.keyboard.press("Tab")

@@ -12,7 +12,7 @@ from choicescope_app.state import State
 from choicescope_app.views import Arranged, Tab, accumulator, only_if, showing, tabbed
 from choicescope_app.views.controls import accumulator_sliders, new_noise
 from choicescope_app.widgets.inputs import Slider
-from choicescope_app.widgets.layout import Text, box, folded, stack, with_sidebar
+from choicescope_app.widgets.layout import Text, box, folded, with_sidebar
 
 MANY = f"{TRIALS.default:,} trials"
 TASK = html(
@@ -72,6 +72,6 @@ def page(state: State) -> pn.Column:
     controls = [
         Text(TASK),
         only_if(state, ["accumulator_tab"], lambda: state.accumulator_tab != "conditions", sliders),
-        stack(new_noise(state), more, changed),
+        box("stack foot", new_noise(state), more, changed),
     ]
     return with_sidebar(controls, *tabbed(state, "accumulator", TABS), live=True)

@@ -4,6 +4,7 @@ import panel as pn
 
 from choicescope_app.state import State
 from choicescope_app.views import accumulator, criterion, keep_live
+from choicescope_app.views.by_hand import fit_by_hand
 from choicescope_app.views.controls import (
     accumulator_sliders,
     criterion_sliders,
@@ -11,8 +12,9 @@ from choicescope_app.views.controls import (
     models_heading,
     people_key,
 )
+from choicescope_app.views.experiments import experiments
 from choicescope_app.widgets.inputs import model_list
-from choicescope_app.widgets.layout import grid, stack, with_sidebar
+from choicescope_app.widgets.layout import box, grid, stack
 
 
 def page(state: State) -> pn.Column:
@@ -24,8 +26,11 @@ def page(state: State) -> pn.Column:
     ]
     keep_live(state, shown, lambda _: state.page == "explore")
     controls = [
-        stack(criterion_sliders(state), fit_key(state)),
+        stack(criterion_sliders(state), fit_by_hand(state), fit_key(state)),
         stack(models_heading("Criterion models"), model_list(state), people_key(state)),
-        accumulator_sliders(state),
+        box("foot", accumulator_sliders(state)),
     ]
-    return with_sidebar(controls, grid(*(view.layout for view in shown)), live=True)
+    plots = grid(*(view.layout for view in shown))
+    plots.styles |= {"--rows": "minmax(230px, 1fr)"}
+    parts = experiments(state), box("sidebar", *controls), box("content", plots)
+    return box("page live explore", *parts)

@@ -51,7 +51,7 @@ def models_heading(words: str) -> Text:
         "against a long-term prior, each by its precision: BLW remembers one ring, BFW nine, and "
         "BMBU seven that blur with age. In ATT, memory draws what is seen instead."
     )
-    return Text(html("<h2>{}{}</h2>", words, tip))
+    return Text(html('<div class="explained"><h2>{}</h2>{}</div>', words, tip))
 
 
 def people_key(state: State) -> Text:

@@ -60,6 +60,10 @@ def shown_history(state: State, most: int = RUN_LENGTH) -> History:
     """The start of the loaded subject's trials, or else a run of the chosen sequence."""
     if state.observed.choice is not None:
         return state.observed.history.take(np.arange(min(most, len(state.observed.choice))))
+    return chosen_history(state)
+
+
+def chosen_history(state: State) -> History:
     own = state.sequence == "own"
     stimulus = from_letters(state.own) if own else sequence(state.sequence, runs=1)[0]
     return History.of(stimulus, np.ones(len(stimulus), int))

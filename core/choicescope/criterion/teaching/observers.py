@@ -1,6 +1,7 @@
 """People's choices summarised for the plots, and the thesis's 18 public observers."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, replace
 from functools import cache
 from importlib.resources import files
@@ -12,7 +13,7 @@ from choicescope.arrays import Floats, ratio
 from choicescope.criterion.analysis.diagnostics import Diagnostics
 from choicescope.criterion.fitting import CriterionFit
 from choicescope.criterion.history import History, history_of
-from choicescope.criterion.model import TERMS
+from choicescope.criterion.model import TERMS, Model
 from choicescope.criterion.models import FULL_MODEL, MODELS, THESIS_MODELS
 from choicescope.criterion.simulate import RUN_LENGTH, m_sequences
 from choicescope.normal import CRITICAL
@@ -24,6 +25,31 @@ if TYPE_CHECKING:
 
 # Two curves are one if no trial's p(L) differs by more than this.
 SAME_CURVE = 1e-3
+# The loss in log-likelihood at the edge of a 95% region, by the number of free parameters: χ² / 2.
+REGION = (0, 1.921, 2.996, 3.907, 4.744, 5.535, 6.296, 7.034, 7.754, 8.459)
+
+
+@dataclass(frozen=True)
+class BestFit:
+    """Where fitting one model by hand should end.
+
+    Attributes
+    ----------
+    values, terms
+        The sliders that the fit determines, and its bias, lapses and so on.
+    misfit
+        `Observed.misfit` there.
+    region
+        How much more misfit is still inside the 95% region. None for a group.
+    fixed
+        The sliders that the fit was told to hold.
+    """
+
+    values: dict[str, float]
+    misfit: float
+    terms: dict[str, float] = field(default_factory=dict)
+    region: float | None = None
+    fixed: tuple[Parameter, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +65,8 @@ class Observed:
         None for a group.
     fitted_model, terms
         The model whose fit was put on the sliders, if any, and that fit's bias, lapses and so on.
+    best_fits
+        By the model's name.
     """
 
     label: str
@@ -51,6 +79,7 @@ class Observed:
     choice: Floats | None = None
     fitted_model: str = ""
     terms: dict[str, float] = field(default_factory=dict)
+    best_fits: dict[str, BestFit] = field(default_factory=dict)
 
     @classmethod
     def of(cls, subject: "Subject", history: History | None = None) -> Self:
@@ -71,6 +100,20 @@ class Observed:
             np.sqrt(ratio(1, history.known[:, scored].sum(axis=1))),
             subject.choice,
         )
+
+    def misfit(self, model: Model, values: Mapping[str, float]) -> float:
+        """What a fit makes least. For a subject, that is the negative log-likelihood.
+
+        A group's means have no likelihood, so theirs is the root mean square distance from the
+        model to the points of both plots, in error bars.
+        """
+        if self.choice is not None:
+            return -model.log_likelihood(self.history, self.choice, values)
+        p_large = model.predict(self.history, values).p_large
+        cells = self.diagnostics.by_history(p_large) - self.by_history
+        lags = self.diagnostics.part_correlations(p_large) - self.part_correlations
+        distances = np.append(cells / self.by_history_error, lags / self.part_correlations_error)
+        return float(np.sqrt(np.nanmean(distances**2)))
 
 
 class SliderFit(NamedTuple):
@@ -99,15 +142,12 @@ class SliderFit(NamedTuple):
         lead = FULL_MODEL if fitted.best in THESIS_MODELS else fitted.best
         fits.sort(key=lambda fit: (fit.model.name != lead, -len(fit.model.reported)))
 
-        def rescaled(p: Parameter, value: float) -> float:
-            return value / unit if p.in_stimulus_units else value
-
-        values = {}
-        for p in {p for fit in fits for p in fit.model.parameters}:
-            known = (rescaled(p, fit.values[p.name]) for fit in fits if _determines(fit, p))
-            values[p.name] = next(known, p.default)
-        fullest = fits[0]
-        terms = {name: rescaled(TERMS[name], fullest.values[name]) for name in fullest.terms}
+        best = {fit.model.name: _best_fit(fit, unit) for fit in fits}
+        values = {p.name: p.default for fit in fits for p in fit.model.parameters}
+        for each in reversed(best.values()):
+            values |= each.values
+        fullest = fits[0].model.name
+        terms = best[fullest].terms
 
         def is_drawn(fit: CriterionFit) -> bool:
             drawn, own = (
@@ -116,8 +156,21 @@ class SliderFit(NamedTuple):
             )
             return np.allclose(drawn.p_large, own.p_large, rtol=0, atol=SAME_CURVE, equal_nan=True)
 
-        observed = replace(observed, fitted_model=fullest.model.name, terms=terms)
+        observed = replace(observed, fitted_model=fullest, terms=terms, best_fits=best)
         return cls(observed, values, [fit.model.name for fit in fits if is_drawn(fit)])
+
+
+def _best_fit(fit: CriterionFit, unit: float) -> BestFit:
+    def rescaled(p: Parameter) -> float:
+        return fit.values[p.name] / (unit if p.in_stimulus_units else 1)
+
+    return BestFit(
+        values={p.name: rescaled(p) for p in fit.model.parameters if _determines(fit, p)},
+        misfit=-fit.log_likelihood,
+        terms={name: rescaled(TERMS[name]) for name in fit.terms},
+        region=REGION[fit.free],
+        fixed=tuple(p for p in fit.model.parameters if p.name in fit.fixed),
+    )
 
 
 def _determines(fit: CriterionFit, p: Parameter) -> bool:
@@ -137,7 +190,9 @@ def ring_size_observers() -> Observed:
     history = History.of(stimulus, np.arange(len(stimulus)) // RUN_LENGTH)
     means = ring_size_summary()["group"]
     group: dict[str, Any] = {name: np.array(values, float) for name, values in means.items()}
-    return Observed("18 observers", history, Diagnostics(history, history.scorable), **group)
+    best = {name: BestFit(**fit) for name, fit in ring_size_summary()["best_fits"].items()}
+    diagnostics = Diagnostics(history, history.scorable)
+    return Observed("18 observers", history, diagnostics, **group, best_fits=best)
 
 
 def typical_observers() -> dict[str, dict[str, float]]:
