@@ -80,7 +80,15 @@ def _anatomy(state: State) -> Anatomy:
 
 
 def _predictions(state: State, history: History) -> dict[Model, Prediction]:
-    return {model: model.predict(history, state.criterion_values) for model in shown_models(state)}
+    return _predicted(tuple(shown_models(state)), history, **state.criterion_values)
+
+
+@lru_cache(maxsize=1)
+def _predicted(
+    models: tuple[Model, ...], history: History, **values: float
+) -> dict[Model, Prediction]:
+    """Kept, because the plots of people's points draw from the same predictions in turn."""
+    return {model: model.predict(history, values) for model in models}
 
 
 def trajectory(most: int = TRIALS_SHOWN) -> View:
