@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from choicescope.criterion.fitting import find_model
@@ -52,8 +53,8 @@ def simulate_trials(
         raise unknown(f"{model.name} parameter", min(strangers), names)
     if subjects < 1 or subjects * runs * length > MOST_TRIALS:
         raise InputError(f"Simulate at least 1 subject, and at most {MOST_TRIALS:,} trials in all.")
-    tables = []
-    for subject in range(1, subjects + 1):
+    each = []
+    for _ in range(subjects):
         stimulus, run = sequence(kind, runs, length, int(rng.integers(2**32)))
         history, choice, rewarded = play(model, values, stimulus, run, rng)
         uncertainty = model.predict(history, values).uncertainty
@@ -61,5 +62,7 @@ def simulate_trials(
         rt = 0.2 + rng.lognormal(level + slope * uncertainty, 0.2)
         columns = {"run": run, "stimulus": stimulus, "choice": choice, "rt": rt.round(3)}
         feedback = {"rewarded": rewarded} if values.get(FEEDBACK.name) else {}
-        tables.append(pd.DataFrame({"subject": str(subject), **columns, **feedback}))
-    return Trials(pd.concat(tables, ignore_index=True))
+        each.append(columns | feedback)
+    subject = pd.Series(range(1, subjects + 1)).astype(str).repeat(runs * length)
+    joined = {name: np.concatenate([one[name] for one in each]) for name in each[0]}
+    return Trials(pd.DataFrame({"subject": subject.array, **joined}))

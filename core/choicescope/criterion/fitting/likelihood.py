@@ -194,10 +194,12 @@ class Likelihood:
         """The log-likelihood (rows,), gradient (rows, d) and negative Hessian (rows, d, d).
 
         Only the probit is differenced. It is smooth and cheap, and the chain rule does the rest.
+        It is linear in the terms. How the rule's arguments change their slopes is left out of the
+        Hessian, since that all but cancels near an optimum, and would nearly double the work.
         """
         rows, d = points.shape
         varied = np.flatnonzero(np.isnan(fixed[:, : self._lapse]).any(axis=0))
-        offsets, first, second = _stencil(d, tuple(varied.tolist()))
+        offsets, first, second = _stencil(d, tuple(varied.tolist()), len(self.space.arguments))
         step = 1e-4 * (np.abs(points) + 0.05)
         step[points + 2 * step > self.space.high] *= -1
         step[:, self._lapse :] = 1
@@ -259,12 +261,16 @@ class Likelihood:
 
 
 @cache
-def _stencil(d: int, varied: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
+def _stencil(d: int, varied: tuple[int, ...], curved: int) -> tuple[Floats, Floats, Floats]:
     """One-sided differences along some of d axes, so that none leaves the box.
 
     Returns the offsets (n, d), and the weights of first (d, n) and second (n, d²) derivatives.
+    Only the first ``curved`` axes get second derivatives.
     """
-    axes, pairs = np.eye(d), list(combinations_with_replacement(varied, 2))
+    axes, pairs = (
+        np.eye(d),
+        list(combinations_with_replacement([i for i in varied if i < curved], 2)),
+    )
     offsets = np.vstack([np.zeros(d), axes[list(varied)], *(axes[i] + axes[j] for i, j in pairs)])
     at, single = np.eye(len(offsets)), {i: k for k, i in enumerate(varied, start=1)}
     first, second = np.zeros((d, len(offsets))), np.zeros((d, d, len(offsets)))
