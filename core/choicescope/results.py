@@ -166,6 +166,10 @@ class Group(ABC, Generic[S]):
         """Each model's slope of RT on uncertainty, in a family that predicts uncertainty."""
         return {}
 
+    def _subject_weights(self) -> list[dict[str, Any]]:
+        """The rows of `choicescope.history_weights`, in a family that has them."""
+        raise InputError("These models have no history regression, and so no weights.")
+
     def _entries(self) -> dict[str, Any]:
         """The family's keys at the top of the JSON. The verdict joins those under "group"."""
         return {"group": {}}

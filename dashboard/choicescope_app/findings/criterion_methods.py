@@ -148,8 +148,8 @@ def _history(result: CriterionResult) -> Iterator[str]:
     )
     if several(result):
         yield (
-            "Mean weights have t intervals over subjects, widened by 0.4 of a subject’s standard "
-            "error to allow for bias, and their tests allow for the same."
+            "Mean weights have t intervals and tests over subjects, which allow for a shared bias "
+            "of up to 0.4 of a subject’s standard error for stimuli, and 0.5 for choices."
         )
     if modulation := result.analyses.get("modulator"):
         yield (

@@ -85,6 +85,10 @@ class CriterionGroup(Group[CriterionSubject]):
         """
         return mean_weights(self._effects)
 
+    def _subject_weights(self) -> list[dict[str, Any]]:
+        subjects = self.subjects.values()
+        return [{"subject": s.name} | row for s in subjects for row in s.effects._weights()]
+
     def on_uncertainty(
         self, signals: Iterable[Floats], models: Iterable[str]
     ) -> dict[str, MixedFit]:

@@ -79,10 +79,10 @@ class Effect(NamedTuple):
     def found(self) -> bool:
         return self.finding != "none"
 
-    @property
-    def largest_shift(self) -> float:
-        """The most that the last trial could move p(L) from 0.5, within the 95% interval."""
-        return float(ndtr(abs(self.weights[0]) + Z_95 * self.errors[0]) - 0.5)
+
+def could_be_missed(weight: float) -> str:
+    """How far from 0.5 the largest lag-1 weight in the 95% interval would move p(L)."""
+    return f"a shift in p(L) of up to {ndtr(weight) - 0.5:.2f} could be missed"
 
 
 class Course(NamedTuple):
@@ -148,7 +148,7 @@ class HistoryEffects:
             verb = "repel" if stimulus.finding == "repulsion" else "attract"
             said = [f"Earlier stimuli {verb} ({stated_p(stimulus.p)})."]
         else:
-            missed = f"a shift in p(L) of up to {stimulus.largest_shift:.2f} could be missed"
+            missed = could_be_missed(abs(stimulus.weights[0]) + Z_95 * stimulus.errors[0])
             said = [f"Earlier stimuli show no effect ({missed})."]
         if choice.found:
             verb = "repeats" if choice.finding == "repetition" else "alternates"

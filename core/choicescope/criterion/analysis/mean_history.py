@@ -9,23 +9,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtr, stdtrit
 
+from choicescope.arrays import Floats
 from choicescope.criterion.analysis.history_regression import (
     ALPHA,
     FINDINGS,
     LAG_NAMES,
     Z_95,
     HistoryEffects,
+    could_be_missed,
 )
-from choicescope.criterion.subject import CriterionSubject
-from choicescope.errors import InputError
 from choicescope.words import counted, listed, sentence, stated_p
 
 if TYPE_CHECKING:
     from choicescope.results import Result
 
-# A subject's weight is off by up to this share of its standard error, as drift takes some of the
-# choices' runs. That is harmless in one subject, but does not average out in a group.
-BIAS_ALLOWED = 0.4
+# A subject's weight is off by up to this share of its standard error, since the drift that is found
+# takes too much or too little of the choices' runs. That does not average out in a group.
+BIAS_ALLOWED = {"stimulus": 0.4, "choice": 0.5}
 
 
 class Estimate(NamedTuple):
@@ -37,16 +37,24 @@ class Estimate(NamedTuple):
     p: float
 
     @classmethod
-    def of(cls, pairs: ArrayLike, bias: float = BIAS_ALLOWED) -> "Estimate":
-        """From each subject's weight and standard error. Several subjects count as a sample."""
+    def of(cls, pairs: ArrayLike, bias: float = 0) -> "Estimate":
+        """From each subject's weight and standard error. Several subjects count as a sample.
+
+        Their test and interval hold even if all weights are off by ``bias`` standard errors.
+        """
         weights, errors = np.transpose(pairs)
         mean, n = float(np.mean(weights)), len(weights)
         if n == 1:
             reach, p = Z_95 * errors[0], 2 * ndtr(-abs(mean) / errors[0])
         else:
             sem, slack = max(weights.std(ddof=1) / np.sqrt(n), 1e-12), bias * errors.mean()
-            reach = stdtrit(n - 1, 0.975) * sem + slack
-            p = 2 * stdtr(n - 1, -max(abs(mean) - slack, 0) / sem)
+
+            def beyond(size: Floats | float) -> Floats:
+                return stdtr(n - 1, (slack - size) / sem) + stdtr(n - 1, (-slack - size) / sem)
+
+            # The more slack there is, the nearer the reach comes to that of a one-sided test.
+            reaches = slack + sem * stdtrit(n - 1, np.linspace(1 - ALPHA / 2, 1 - ALPHA))
+            reach, p = np.interp(ALPHA, beyond(reaches), reaches), beyond(abs(mean))
         return cls(mean, float(mean - reach), float(mean + reach), float(p))
 
 
@@ -60,7 +68,9 @@ class MeanEffect(NamedTuple):
 
 def mean_effect(source: str, effects: Sequence[HistoryEffects]) -> MeanEffect:
     each = [getattr(found, source) for found in effects]
-    mean = Estimate.of([(effect.fading, effect.fading_error) for effect in each])
+    mean = Estimate.of(
+        [(effect.fading, effect.fading_error) for effect in each], BIAS_ALLOWED[source]
+    )
     finding = FINDINGS[source][int(mean.weight > 0)] if mean.p < ALPHA else "none"
     counts = Counter(effect.finding for effect in each)
     return MeanEffect(finding, mean.p, {name: counts[name] for name in (*FINDINGS[source], "none")})
@@ -71,7 +81,8 @@ def mean_weights(effects: Sequence[HistoryEffects]) -> pd.DataFrame:
     for source in FINDINGS:
         each = [getattr(found, source) for found in effects]
         for i, lag in enumerate(LAG_NAMES):
-            weight, low, high, _ = Estimate.of([(e.weights[i], e.errors[i]) for e in each])
+            pairs = [(e.weights[i], e.errors[i]) for e in each]
+            weight, low, high, _ = Estimate.of(pairs, BIAS_ALLOWED[source])
             rows.append((source, lag, weight, low, high))
     return pd.DataFrame(rows, columns=["source", "lag", "weight", "low", "high"])
 
@@ -80,7 +91,11 @@ def group_summary(effects: Sequence[HistoryEffects]) -> str:
     stimulus, choice = (mean_effect(source, effects) for source in FINDINGS)
     verb = {"repulsion": "repel", "attraction": "attract", "none": "show no effect"}
     words = f"over {counted(len(effects), 'subject')}, earlier stimuli {verb[stimulus.finding]} "
-    words += f"on average ({stated_p(stimulus.p)})"
+    if stimulus.finding == "none":
+        last = mean_weights(effects).iloc[0]
+        words += f"on average ({could_be_missed(max(-last['low'], last['high']))})"
+    else:
+        words += f"on average ({stated_p(stimulus.p)})"
     if choice.finding != "none":
         habit = "repeat" if choice.finding == "repetition" else "alternate"
         words += f", and choices {habit} ({stated_p(choice.p)})"
@@ -112,8 +127,4 @@ def history_weights(result: "Result") -> pd.DataFrame:
     >>> weights.query("high < 0")[["source", "lag"]].values.tolist()[0]
     ['stimulus', '1']
     """
-    subjects = list(result.subjects.values())
-    if not isinstance(subjects[0], CriterionSubject):
-        raise InputError("A cued task has no history regression, and so no weights.")
-    rows = ({"subject": s.name} | row for s in subjects for row in s.effects._weights())
-    return pd.DataFrame(rows)
+    return pd.DataFrame(result.group._subject_weights())

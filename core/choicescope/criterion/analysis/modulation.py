@@ -57,7 +57,7 @@ class Modulation(Analysis):
             parts.append((GROUP, found))
         rows = [
             {"subject": name, "source": source}
-            | Estimate.of([each[source] for each in members], bias=0)._asdict()
+            | Estimate.of([each[source] for each in members])._asdict()
             for name, members in parts
             for source in FINDINGS
         ]
