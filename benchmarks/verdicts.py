@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 from tests.observers import KINDS, SEQUENCES, Kind, experiment, found
 
 import choicescope as cs
@@ -12,10 +13,19 @@ from choicescope.criterion.analysis.group import CriterionGroup
 from choicescope.criterion.analysis.history_regression import history_regression
 from choicescope.criterion.analysis.mean_history import mean_effect
 from choicescope.criterion.history import history_of
+from choicescope.signals.recording import Recording
 
 # By the number of trials, the observers of each kind on each sequence.
 OBSERVERS = {200: 100, 1000: 100, 10_000: 40}
-GROUPS, GROUP_SIZE = 100, 12
+SUSPECT, SECOND_LOOK = 0.07, 120
+GROUPS, RATIO_GROUPS, GROUP_SIZE = 200, 300, 12
+NESTED = (
+    ("BLW", {"sigma_ltc": 0}, "no history"),
+    ("BLW", {"sigma_ltc": 0.2}, "weak history"),
+    ("BLW", {"sigma_ltc": 1}, "strong history"),
+    ("NBFW", {"r": 2}, "strong history"),
+    ("NBFW", {"r": 1.2, "sigma_stm": 1.5}, "weak history"),
+)
 
 
 def run() -> Iterator[Row]:
@@ -31,61 +41,98 @@ def findings() -> Iterator[Row]:
     """For each kind, the share of wholly right verdicts, and of the commonest false finding."""
     for trials, count in OBSERVERS.items():
         for number, (name, kind) in enumerate(KINDS.items()):
-            seeds = {sequence: (trials, number, i) for i, sequence in enumerate(SEQUENCES)}
-            each = [
-                [found(e) for e in _effects(experiment([kind] * count, trials, seed, sequence))]
-                for sequence, seed in seeds.items()
-            ]
-            right = [np.mean([verdict == kind.truth for verdict in some]) for some in each]
-            false = {
-                key: np.mean([verdict[key] != true for some in each for verdict in some])
-                for key, true in kind.truth.items()
-                if true in ("none", False)
-            }
-            worst = max(false, key=false.__getitem__)
-            by_sequence = ", ".join(f"{share:.0%}" for share in right)
-            words = f"{np.mean(right):.0%} right ({by_sequence}); {false[worst]:.1%} false {worst}"
+            words, worst = _verdicts(kind, trials, count, (trials, number))
             yield Row(f"{name.capitalize()}, {trials:,} trials", words)
+            # The highest of many noisy rates overstates, so it is measured again.
+            if worst > SUSPECT:
+                words, _ = _verdicts(kind, trials, SECOND_LOOK, (trials + 1, number))
+                yield Row(f"The same, in {SECOND_LOOK * len(SEQUENCES)} new observers", words)
 
 
-def _rejected(p: list[float]) -> str:
-    return f"{np.mean(np.array(p) < 0.05):.1%} of {len(p):,}"
+def _verdicts(kind: Kind, trials: int, count: int, seed: tuple[int, ...]) -> tuple[str, float]:
+    each = [
+        [found(e) for e in _effects(experiment([kind] * count, trials, (*seed, i), sequence))]
+        for i, sequence in enumerate(SEQUENCES)
+    ]
+    right = [np.mean([verdict == kind.truth for verdict in some]) for some in each]
+    false = {
+        key: float(np.mean([verdict[key] != true for some in each for verdict in some]))
+        for key, true in kind.truth.items()
+        if true in ("none", False)
+    }
+    worst = max(false, key=false.__getitem__)
+    by_sequence = ", ".join(f"{share:.0%}" for share in right)
+    words = f"{np.mean(right):.0%} right ({by_sequence}); {false[worst]:.1%} false {worst}"
+    return words, false[worst]
+
+
+def _rejected(p: ArrayLike) -> str:
+    return f"{np.mean(np.less(p, 0.05)):.1%} of {np.size(p):,}"
 
 
 def p_values() -> Iterator[Row]:
     """The share below 0.05 where there is nothing to find."""
-    for name in "static", "drifting":
-        effects = _effects(experiment([KINDS[name]] * GROUPS * GROUP_SIZE, 200, seed=1))
+    for check in history_tests, likelihood_ratios, rankings, modulation, permutations, signals:
+        yield from check()
+
+
+def history_tests() -> Iterator[Row]:
+    """The two kinds of drift bias the weights the most, and in opposite directions."""
+    for name, kind, trials in (
+        ("static", Kind(), 200),
+        ("drifting", KINDS["drifting"], 1000),
+        ("faintly and quickly drifting", Kind(drift=0.4, time_constant=12), 1000),
+    ):
+        effects = _effects(experiment([kind] * GROUPS * GROUP_SIZE, trials, seed=(21, trials)))
         groups = [effects[i::GROUPS] for i in range(GROUPS)]
         for source in "stimulus", "choice":
+            p = [getattr(each, source).p for each in effects]
+            yield Row(f"A subject's {source} history, {name}", _rejected(p))
             p = [mean_effect(source, group).p for group in groups]
-            yield Row(f"A group's mean {source} history, {name} subjects", _rejected(p))
+            yield Row(f"A group's mean {source} history, {name}", _rejected(p))
+        yield Row(f"Changing sensitivity, {name}", _rejected([each.trend_p for each in effects]))
 
-    for model, values, label in (
-        ("BLW", {"sigma_ltc": 0}, "no history"),
-        ("BLW", {"sigma_ltc": 0.2}, "weak history"),
-        ("BLW", {"sigma_ltc": 1}, "strong history"),
-        ("NBFW", {"r": 2}, "strong history"),
-    ):
-        trials = cs.simulate_trials(model, values, subjects=GROUPS * GROUP_SIZE, seed=2)
+
+def likelihood_ratios() -> Iterator[Row]:
+    for seed, (model, values, label) in enumerate(NESTED, start=22):
+        trials = cs.simulate_trials(model, values, subjects=RATIO_GROUPS * GROUP_SIZE, seed=seed)
         subjects = list(cs.fit(trials, [model, "BFW"], plain=True).subjects.items())
-        for size, count in (1, 400), (GROUP_SIZE, GROUPS):
+        for size, count in (1, 1000), (GROUP_SIZE, RATIO_GROUPS):
             groups = [CriterionGroup(dict(subjects[i::count][:size]), i) for i in range(count)]
             p = [group.likelihood_ratio()[model].p for group in groups]
             yield Row(f"BFW against {model}, {label}, groups of {size}", _rejected(p))
 
-    yield from rankings()
 
-    trials = experiment([Kind(choice=0.3, drift=0.5)] * 480, 400, seed=5)
-    table = cs.fit(trials, "SC", plain=True, modulator="pupil").analyses["modulator"].table[:-2]
-    yield Row("Modulation by a column that is noise", _rejected(table["p"].tolist()))
+def modulation() -> Iterator[Row]:
+    kinds = [Kind(choice=0.3, drift=0.5)] * GROUP_SIZE
+    results = (
+        cs.fit(experiment(kinds, 400, (27, i)), "SC", plain=True, modulator="pupil")
+        for i in range(100)
+    )
+    p = np.array([result.analyses["modulator"].table["p"] for result in results])
+    yield Row("Modulation by a column that is noise, a subject", _rejected(p[:, :-2]))
+    yield Row("Modulation by a column that is noise, a group", _rejected(p[:, -2:]))
+
+
+def permutations() -> Iterator[Row]:
     result = cs.fit(experiment([Kind()] * 400, 200, seed=6), "SC", plain=True)
     p = [subject.permutation_test(199).p for subject in result.subjects.values()]
     yield Row("Permutation test, static subjects", _rejected(p))
-    rt = np.random.default_rng(7).lognormal(-0.5, 0.5, len(result.trials.table))
-    result = cs.fit(cs.Trials(result.trials.table.assign(rt=rt)), "SC", plain=True)
-    p = [CriterionGroup({n: s}).rt_on_uncertainty["SC"]["p"] for n, s in result.subjects.items()]
-    yield Row("RT on uncertainty, RTs that are noise", _rejected(p))
+
+
+def signals() -> Iterator[Row]:
+    """Each time point and channel is a new set of RTs that are noise. RTs take the same tests."""
+    rng = np.random.default_rng(28)
+    for size in 1, GROUP_SIZE:
+        result = cs.fit(cs.simulate_trials(subjects=size, seed=29), "BFW", plain=True)
+        noise = rng.lognormal(-0.5, 0.5, (400, len(result.trials.table), 1, 5))
+        each = [cs.signal_on_uncertainty(result, Recording("RT", v, tuple("abcde"))) for v in noise]
+        p = [analysis.fits["BFW"].p for analysis in each]
+        yield Row(f"RT or a signal on uncertainty, groups of {size}", _rejected(p))
+        p = [analysis.p_corrected["BFW"].min() for analysis in each]
+        yield Row(f"Any of five channels, corrected, groups of {size}", _rejected(p))
+    p = [e.p_corrected for analysis in each for e in analysis.x_pattern("BFW").anova.values()]
+    yield Row("The three effects of the X pattern's ANOVA", _rejected(p))
 
 
 def rankings() -> Iterator[Row]:
