@@ -11,11 +11,14 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import choicescope as cs
+from choicescope.batch import unwatched
 from choicescope.criterion.analysis import drift
 from choicescope.criterion.analysis.comparison import ranking
 from choicescope.criterion.analysis.history_regression import history_regression
+from choicescope.criterion.analysis.mean_history import Estimate
 from choicescope.criterion.history import history_of
 from choicescope.criterion.teaching.observers import SliderFit
+from choicescope_app.findings import topics
 from choicescope_app.report import report
 from observers import KINDS, SEQUENCES, Kind, experiment, found
 from reference import awkward_observer
@@ -171,6 +174,25 @@ def test_a_column_modulates_the_pull_of_the_last_choice():
         cs.fit(cs.Trials(trials.table, trials.extras.assign(pupil=1.0)), "SC", modulator="pupil")
 
 
+def test_the_modulation_tab_shows_the_mean_and_then_each_subject():
+    trials = experiment([Kind(modulation=-0.6), Kind(), Kind(modulation=0.6)], 400)
+    result = cs.fit(trials, "SC", modulator="pupil")
+    mean, each = (f.tables[0].rows for f in topics(result)["modulator"].findings(result))
+    assert {row["Subject"] for row in mean} == {"mean of subjects"}
+    assert [row["Subject"] for row in each] == ["1", "2", "3"]
+    assert each[0]["Last choice"].startswith("−0.") and each[2]["Last choice"].startswith("0.")
+    alone = cs.fit(experiment([Kind()], 100), "SC", modulator="pupil")
+    assert len(topics(alone)["modulator"].findings(alone)) == 1
+
+
+@pytest.mark.parametrize(("subjects", "runs", "marked"), [(2, 2, None), (8, 20, 1)])
+def test_the_groups_table_marks_only_a_sure_winner(subjects, runs, marked):
+    result = cs.fit(cs.simulate_trials("BLW", subjects=subjects, runs=runs), "SC,BLW")
+    sums = next(iter(topics(result)["group"].work(result, unwatched)))
+    assert sums.tables[0].highlight == marked
+    assert ("No model is a sure winner" in sums.sentence) == (marked is None)
+
+
 def test_an_attracted_group_has_no_relativist_and_opens_with_att():
     result = cs.fit(experiment([KINDS["attracted"]] * 8 + [Kind()] * 3, 400))
     assert result.group.halves["relativists"] == []
@@ -209,7 +231,21 @@ def test_a_groups_mean_weights_hold_the_truth():
     assert first.loc["stimulus", "low"] < -0.5 < first.loc["stimulus", "high"] < 0
     assert 0 < first.loc["choice", "low"] < 0.35 < first.loc["choice", "high"]
     assert "earlier stimuli repel on average" in result.verdict and "repeat" in result.verdict
-    assert "show no effect" in cs.fit(experiment([KINDS["drifting"]] * 10, 300), "SC").verdict
+
+
+def test_a_group_without_an_effect_says_how_large_one_could_be():
+    result = cs.fit(experiment([KINDS["drifting"]] * 10, 300), "SC")
+    last = result.group.history_weights().query("source == 'stimulus' and lag == '1'")
+    shift = np.abs(stats.norm.cdf(last[["low", "high"]]) - 0.5).max()
+    assert f"no effect on average (a shift in p(L) of up to {shift:.2f} could be" in result.verdict
+
+
+@pytest.mark.parametrize(("subjects", "bias"), [(6, 0), (6, 0.5), (100, 0.5)])
+def test_a_groups_mean_errs_one_time_in_twenty_at_the_bias_that_it_allows(subjects, bias):
+    groups = np.random.default_rng(0).normal(-bias, 1, (2000, subjects))
+    each = [Estimate.of(np.column_stack([g, np.ones(subjects)]), bias) for g in groups]
+    assert np.mean([mean.p < 0.05 for mean in each]) == pytest.approx(0.05, abs=0.015)
+    assert all((mean.p < 0.05) == (mean.low * mean.high > 0) for mean in each)
 
 
 def test_one_wild_rt_changes_nothing():

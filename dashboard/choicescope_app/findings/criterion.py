@@ -159,7 +159,7 @@ def _comparison(
     result: CriterionResult, subject: CriterionSubject, progress: Progress
 ) -> Iterator[Finding]:
     lacking = _needing_rules(result, "held-out scores")
-    table = _compared(subject.comparison(not lacking, progress), result.models)
+    table = _compared(subject.comparison(not lacking, progress), result.models, subject.best)
     notes = [
         "Free counts the fitted parameters.",
         *(lacking or ["Held out is the log-likelihood of each run under a fit to the others."]),
@@ -170,7 +170,7 @@ def _comparison(
     yield Finding("Comparison", subject.verdict, [table], notes)
 
 
-def _compared(comparison: pd.DataFrame, models: Sequence[Model]) -> Table:
+def _compared(comparison: pd.DataFrame, models: Sequence[Model], best: str | None) -> Table:
     """A subject's or a group's comparison. A row after those of the models is the baseline."""
     columns = [name for name in COMPARED if name in comparison and comparison[name].notna().any()]
     rows = [
@@ -181,11 +181,12 @@ def _compared(comparison: pd.DataFrame, models: Sequence[Model]) -> Table:
         baseline["Model"] = "Regression"
         if "Wins" in baseline:
             baseline["Wins"] = ""
-    return Table(rows, [*models, None], int(comparison["aic"][: len(models)].argmin()))
+    return Table(rows, [*models, None], list(comparison["model"]).index(best) if best else None)
 
 
 def _sums(result: CriterionResult, _: Progress, regression: bool = False) -> Iterator[Finding]:
-    table = _compared(result.group.comparison(regression), result.models)
+    group = result.group
+    table = _compared(group.comparison(regression), result.models, group.ranking.winner)
     notes = [f"Sums over subjects. {RATIO} Wins counts subjects, by AIC."]
     if regression:
         notes.append(BASELINE)
@@ -197,7 +198,8 @@ def _sums(result: CriterionResult, _: Progress, regression: bool = False) -> Ite
 
 def _held_out_sums(result: CriterionResult, _: Progress) -> Iterator[Finding]:
     comparison = result.group.comparison(regression=True, cross_validate=True)
-    yield Finding("The group’s comparison", tables=[_compared(comparison, result.models)])
+    table = _compared(comparison, result.models, result.group.ranking.winner)
+    yield Finding("The group’s comparison", tables=[table])
 
 
 def _group(result: CriterionResult, progress: Progress) -> Iterator[Finding]:
@@ -327,7 +329,9 @@ PRESENTATION = Presentation(
         _each("checks", _checks, "Checks", "Checking the fits", flag="compare"),
         _each("comparison", _comparison, "Comparison", "Cross-validating", flag="compare"),
         Topic("group", _group, "Group", "Summarising the group", offered=several),
-        Topic("modulator", past.modulation, "Modulation", offered=_has("modulator"), flag=""),
+        Topic("modulator", past.modulation_in_full, "Modulation", offered=_has("modulator")),
+        Topic("modulation", past.modulation, offered=_has("modulator"), flag=""),
+        Topic("modulations", past.modulation_by_subject, offered=_has("modulator"), flag="full"),
         Topic("rt", signals.response_times, "RT", "Testing", offered=has_rt),
         # It has findings only once the page is given a recording.
         Topic("signal", lambda *_: (), "Signal", "Testing", offered=can_predict),

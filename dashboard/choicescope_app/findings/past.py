@@ -98,3 +98,19 @@ def modulation(result: CriterionResult, _: Progress) -> Iterator[Finding]:
         "choice and scale the current stimulus."
     )
     yield Finding(f"Modulation by {found.argument}", found.verdict, [Table(rows)], [note])
+
+
+def modulation_by_subject(result: CriterionResult, _: Progress) -> Iterator[Finding]:
+    found = result.analyses["modulator"]
+    rows: dict[str, dict[str, str]] = {}
+    for row in found.table.drop(found.overall.index).to_dict("records"):
+        cells = rows.setdefault(row["subject"], {"Subject": row["subject"]})
+        cells[f"Last {row['source']}"] = _interval(row)
+        cells[f"p, {row['source']}"] = p_value(row["p"])
+    if rows:
+        note = "Each is the change in that weight per SD. The p-values are not corrected."
+        yield Finding("Modulation in each subject", tables=[Table([*rows.values()])], notes=[note])
+
+
+def modulation_in_full(result: CriterionResult, progress: Progress) -> list[Finding]:
+    return [*modulation(result, progress), *modulation_by_subject(result, progress)]
