@@ -10,6 +10,12 @@ settings.load_profile("seeded")
 SHARED = Path(os.environ.get("CHOICESCOPE_SHARED", Path(__file__).parents[2] / "shared"))
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--site", action="store_true", help="run the browser tests on the static site instead"
+    )
+
+
 def outside(folder):
     if not (SHARED / folder).is_dir():
         pytest.skip(f"needs ../shared/{folder}, which is not part of the project")

@@ -11,21 +11,31 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from urllib.parse import urlencode
 
 import panel as pn
+from bokeh.document import Document
 from bokeh.server.auth_provider import NullAuth
 from bokeh.settings import settings
+from panel.io.resources import LOCAL_DIST
 from panel.io.server import get_server
 from tornado.process import task_id
 from tornado.websocket import WebSocketClosedError
 
 from choicescope.errors import InputError
 from choicescope_app.login import PasswordAuth
-from choicescope_app.shell import STATIC, shell
+from choicescope_app.shell import STATIC, TEMPLATE, Shell
+from choicescope_app.state import PAGES
 from choicescope_app.widgets.job import STOPPING
 
 pn.extension(css_files=["assets/app.css"], respect_explicit_sizing=True)
 
+# A browser learns of the `JSComponent` classes that exist when its page loads. Panel tells only
+# one visitor of a later class, and the others' pages break. So all are defined before any loads.
+for _page in "explore", "fit", "task":
+    import_module(f"choicescope_app.pages.{_page}")
 
 USUAL_PORT = 5006
 LOOPBACK = ("127.0.0.1", "localhost")
@@ -52,7 +62,7 @@ def serve(
     # from another site still cannot open one.
     own = [f"{name}:{port}" for name in LOOPBACK] if host in LOOPBACK else ["*"]
     server = get_server(
-        {"/": shell},
+        {"/": _session},
         address=host,
         port=port,
         websocket_origin=[*own, *origins],
@@ -91,6 +101,28 @@ def serve(
     deadline.daemon = True
     deadline.start()
     server.stop()
+
+
+def _session() -> None:
+    shell = Shell(urlencode({name: values[-1] for name, values in pn.state.session_args.items()}))
+    document = pn.state.curdoc
+    # Otherwise a worker that did not send the page itself takes Panel's styles from the internet.
+    document.template_variables["dist_url"] = LOCAL_DIST
+    # Made while the slots are empty, since a template describes each item that it is given.
+    template = pn.Template(TEMPLATE.read_text(encoding="utf-8"), items=shell.roots)
+    template.add_variable("pages", PAGES)
+    template.add_variable("app_favicon", "assets/icon.svg")
+    pn.state.onload(partial(_send_at_once, document))
+    shell.open(document)
+    # Unfrozen, Bokeh would walk through every model again for each root.
+    with document.models.freeze():
+        template.server_doc(document, location=False)
+
+
+def _send_at_once(document: Document) -> None:
+    """Turn off Nagle's algorithm, which holds back the end of each of Bokeh's messages 40 ms."""
+    for connection in document.session_context.session._subscribed_connections:
+        connection._socket.set_nodelay(True)
 
 
 def _is_a_fault(record: logging.LogRecord) -> bool:

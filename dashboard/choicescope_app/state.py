@@ -34,7 +34,7 @@ TRIAL = Parameter(
 MOST_ANSWERS = 6
 FAULT = (
     "Something could not be shown, through a fault in choicescope. Change the last setting back, "
-    "or press Reset. The server's terminal has the details."
+    "or press Reset. The server's terminal has the details, or else the browser's console."
 )
 
 

@@ -297,7 +297,7 @@ def test_every_component_is_defined_before_the_first_page_loads():
     """Otherwise, only the first of several visitors could open the page that has it."""
     code = """
 import pkgutil
-from choicescope_app import pages, shell, views, widgets
+from choicescope_app import pages, server, views, widgets
 from panel.custom import JSComponent
 from param import descendents
 before = descendents(JSComponent)

@@ -4,7 +4,6 @@ import pytest
 import choicescope as cs
 from choicescope_app.pages.task import Results
 from choicescope_app.state import State
-from choicescope_app.widgets.job import Job
 from choicescope_app.widgets.layout import Text
 
 
@@ -12,7 +11,6 @@ def words_after(table):
     """All that the results say of these trials."""
     results = Results(State())
     results.show(table.to_dict("records"))
-    assert not results.layout.select(Job)[0].problem
     shown = [part for part in results.layout if part.visible]
     return " ".join(text.content for part in shown for text in part.select(Text))
 
@@ -33,3 +31,11 @@ def test_any_way_of_answering_gets_a_plain_reply(choose, words):
     said = words_after(cs.simulate_trials(runs=2).table.assign(choice=choose))
     assert words in said
     assert "nan" not in said
+
+
+def test_the_page_says_which_estimates_rest_on_the_18_observers():
+    values = {"sigma_stm": 0.7, "sigma_ltc": 0.7, "r": 2.5}
+    few, many = (words_after(cs.simulate_trials("BFW", values, runs=n).table) for n in (2, 200))
+    assert "The 18 observers are the prior, and for σ<sub>LTC</sub> and r the estimate" in few
+    assert "each estimate now rests more on you than on them" in many
+    assert "swap" not in few + many

@@ -13,9 +13,28 @@ def chromium():
         yield browser
 
 
+def pytest_collection_modifyitems(config, items):
+    """With --site, the tests that take a `host` run there. Without it, the site's own do not."""
+    site = config.getoption("site")
+
+    def belongs(item):
+        if item.get_closest_marker("server_only" if site else "site_only"):
+            return False
+        return not site or "host" in item.fixturenames or item.get_closest_marker("site_only")
+
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)
+
+
 @pytest.fixture(scope="session")
-def address(chromium):
-    with driver.server() as (address, _):
+def host(pytestconfig):
+    """What starts the dashboard, given the options that ``serve`` and ``site`` share."""
+    return driver.site if pytestconfig.getoption("site") else driver.server
+
+
+@pytest.fixture(scope="session")
+def address(chromium, host):
+    with host() as (address, _):
         yield address
 
 

@@ -4,8 +4,11 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from urllib.parse import parse_qsl
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(
@@ -13,6 +16,8 @@ CHROMIUM = next(
 )
 # No name but localhost resolves, so a page that reaches outside fails as it would offline.
 QUIET = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.*"]
+
+SUBFOLDER = "course/choicescope"
 
 # The plots in sight, by title, each with the data of its visible glyphs by name.
 PLOTS = """() => {
@@ -36,14 +41,27 @@ PLOTS = """() => {
 
 
 @contextmanager
-def server(*options, command=("-m", "choicescope_app", "serve", "--no-browser", "--port", "0")):
+def server(
+    *options, command=("-m", "choicescope_app", "serve", "--no-browser", "--port", "0"), stderr=None
+):
     """Yield the address and the process of a server on a free loopback port."""
     line = [sys.executable, *command, *options]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, encoding="utf-8") as process:
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=stderr, encoding="utf-8") as process:
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0], process
         finally:
             process.terminate()
+
+
+@contextmanager
+def site(*options):
+    """The same for a static site, newly built, in a subfolder of the plainest of file hosts."""
+    with tempfile.TemporaryDirectory() as root:
+        build = ["-m", "choicescope_app", "site", f"{root}/{SUBFOLDER}", *options]
+        subprocess.run([sys.executable, *build], check=True, stdout=subprocess.DEVNULL)
+        host = ("-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "--directory", root)
+        with server(command=host, stderr=subprocess.DEVNULL) as (address, process):
+            yield address.rstrip(")") + SUBFOLDER, process
 
 
 @contextmanager
@@ -61,7 +79,7 @@ class Visitor:
         self.address, self.faults = address, []
         viewport = {"width": size[0], "height": size[1]}
         self.page = page = browser.new_page(viewport=viewport, has_touch=touch, is_mobile=touch)
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(90_000 if self.on_site else 30_000)  # There, Python starts first.
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
         page.on("request", self._check)
@@ -83,13 +101,23 @@ class Visitor:
         self.page.on("websocket", listen)
         return sent, received
 
+    @property
+    def on_site(self):
+        return self.address.endswith(SUBFOLDER)
+
+    def _needs(self, page):
+        if self.on_site and page in ("fit", "plan"):
+            pytest.skip("the static site has no Fit or Plan")
+
     def open(self, query="", plots=0):
+        self._needs(dict(parse_qsl(query)).get("page"))
         self.page.goto(f"{self.address}/?{query}")
         self.page.get_by_role("button", name="Reset").first.wait_for()
         self.wait(lambda: len(self.plots()) >= plots)
         return self
 
     def go(self, name):
+        self._needs(name.lower())
         self.page.get_by_role("navigation").get_by_role("link", name=name).click()
 
     def click(self, name):

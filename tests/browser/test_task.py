@@ -12,7 +12,9 @@ from scipy.special import ndtr
 
 import choicescope as cs
 from browser import driver
+from choicescope.criterion.history import history_of
 from choicescope.criterion.simulate import m_sequences
+from choicescope.criterion.teaching.own_fit import estimate
 from choicescope.criterion.teaching.ring_task import PRACTICE_TRIALS, run_difference, run_order
 
 STORE = "choicescope-ring-task"
@@ -132,12 +134,11 @@ def test_a_scripted_observer_does_the_task_and_gets_their_parameters_back(visito
     assert sorted(table.groupby("run")["stimulus"].agg(list)) == sorted(m_sequences().tolist())
 
     rows = visitor.page.locator(".findings tbody tr").all_inner_texts()
-    # Any terms of the fair fit follow the three parameters.
-    (fitted,) = cs.fit(cs.read_trials(table)).subjects.values()
-    assert len(rows) == len(fitted.fit("BFW").parameters)
-    numbers = [re.findall(r"[\d.]+|inf", row.replace("∞", "inf")) for row in rows[:3]]
-    shown = np.array(numbers, float)
-    found, low, high, _ = shown.T
+    found, low, high, _ = np.array([re.findall(r"[\d.]+", row) for row in rows], float).T
+    (saved,) = cs.read_trials(table).subjects.values()
+    estimates = estimate(history_of(saved), saved.choice)
+    assert found == pytest.approx([estimates[name].median for name in truth], rel=0.05)
+    visitor.see("The 18 observers are the prior")
     assert all(low <= list(truth.values())) and all(high >= list(truth.values()))
     assert found[0] == pytest.approx(truth["sigma_stm"], rel=0.25)
     assert low[1] > 0 and low[2] > 1  # Memory counts, and it leaks.
@@ -225,8 +226,8 @@ def test_stray_keys_and_breaks_make_no_false_trials(visitor):
 
 def test_leaving_the_page_ends_the_run_and_its_keys(visitor):
     observer = Observer(visitor, **PRACTISED)
-    visitor.go("Fit")
-    visitor.wait(lambda: "page=fit" in visitor.page.url)
+    visitor.go("Learn")
+    visitor.wait(lambda: "page=learn" in visitor.page.url)
     visitor.go("Task")
     visitor.wait(lambda: "page=task" in visitor.page.url)
     observer.start()
@@ -234,7 +235,7 @@ def test_leaving_the_page_ends_the_run_and_its_keys(visitor):
     observer.look()
     visitor.page.go_back()
     observer.clock.resume()
-    visitor.see("Try an example")
+    visitor.see("Two ways in which the past")
     visitor.page.keyboard.press("j")
     visitor.go("Task")
     visitor.see("Start run 2")
@@ -258,9 +259,10 @@ def test_results_lead_to_more_runs_to_explore_and_to_fit(visitor):
     visitor.click("Open in Explore")
     visitor.see("Subject <b>Jo</b>-")
     assert visitor.plot("sways the")["observed"] == own
+    visitor.see("inside the 95% region")
     visitor.go("Task")
     visitor.click("Open in Fit")
-    visitor.see("64 trials")
+    visitor.see("Fit runs on your own computer" if visitor.on_site else "64 trials")
 
     visitor.go("Task")
     visitor.page.once("dialog", lambda question: question.accept())
@@ -271,11 +273,14 @@ def test_results_lead_to_more_runs_to_explore_and_to_fit(visitor):
     visitor.go("Explore")
     visitor.see("18 observers")
     assert visitor.slider("sigma_stm").get_attribute("aria-valuetext") == "1"
+    if visitor.on_site:
+        return
     visitor.go("Fit")
     visitor.see("Try an example")
     assert not visitor.page.get_by_text(re.compile("Jo</b>|64 trials")).count()
 
 
+@pytest.mark.server_only
 def test_a_teacher_drops_the_files_of_a_class_on_fit(visitor, chromium, address, tmp_path):
     files = []
     for seed, student in enumerate([visitor, driver.Visitor(chromium, address)]):
@@ -328,6 +333,7 @@ def test_the_task_is_answered_by_touch_on_a_phone(phone):
     assert observer.kept()["choice"].tolist() == [0, 1]
 
 
+@pytest.mark.server_only
 def test_a_server_lost_in_the_practice_offers_only_a_reload(visitor):
     visitor.page.add_init_script(WATCH_SOCKETS)
     observer = Observer(visitor)
@@ -344,6 +350,7 @@ def test_a_server_lost_in_the_practice_offers_only_a_reload(visitor):
     visitor.see("Go on practising")
 
 
+@pytest.mark.server_only
 def test_a_lost_connection_loses_no_trials(visitor, tmp_path):
     visitor.page.add_init_script(WATCH_SOCKETS)
     observer = Observer(visitor, **done_earlier(runs=1))

@@ -142,17 +142,18 @@ def test_a_lesson_goes_from_prediction_to_explanation_and_its_link_returns_there
     visitor.linked("page=task")
 
 
-def test_a_teacher_adds_a_lesson_with_a_text_file(chromium, tmp_path):
+def test_a_teacher_adds_a_lesson_with_a_text_file(chromium, host, tmp_path):
     (tmp_path / "mine.txt").write_text(
         "format: 1\ntitle: My <b>own</b>\nplots: p_large\ncontrols: sigma_stm\n"
         "settings: models=SC&sigma_ltc=0&sequence=own&own=LL\n"
         "## Predict\nWell?\n- [x] Yes\n- [ ] No\n## Try\nSlide.\n## Explain\nSo.\n"
     )
-    with driver.server("--lessons", str(tmp_path)) as (address, _):
+    with host("--lessons", str(tmp_path)) as (address, _):
         (tmp_path / "spoilt.md").write_text("title: Half done")
         visitor = driver.Visitor(chromium, address).open("page=learn&lesson=gone")
         visitor.see("no lesson “gone”")
-        visitor.see("Lesson spoilt.md: Begin it with")
+        if not visitor.on_site:  # Only a server reads the folder again.
+            visitor.see("Lesson spoilt.md: Begin it with")
         visitor.click("My <b>own</b>")
         assert visitor.plot("likely")["SC"]["y"] == pytest.approx([0.5, norm.cdf(1)])
         visitor.page.close()

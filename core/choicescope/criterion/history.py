@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from choicescope.arrays import Bools, Floats, Ints
 from choicescope.errors import InputError
-
-if TYPE_CHECKING:
-    from choicescope.trials import Subject
+from choicescope.subject import Subject
 
 MEMORY_SPAN = 9
 LAGS = np.arange(1, MEMORY_SPAN + 1)
@@ -170,7 +168,7 @@ class History:
         )
 
 
-def history_of(subject: "Subject") -> History:
+def history_of(subject: Subject) -> History:
     return History.of(
         subject.stimulus, subject.run, subject.choice, subject.rewarded, subject.extras
     )

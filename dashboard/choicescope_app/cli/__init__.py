@@ -1,4 +1,4 @@
-"""The ``choicescope`` command, and ``serve``, which it runs by default."""
+"""The ``choicescope`` command, with ``serve``, which it runs by default, and ``site``."""
 
 import argparse
 import gc
@@ -8,12 +8,14 @@ import sys
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from choicescope.errors import InputError
 
 # Each command's module, which has its `configure_NAME` and `run_NAME`, and its summary.
 COMMANDS = {
     "serve": (".", "open the dashboard (the default)"),
+    "site": (".", "write the teaching pages as a static site, which needs no server"),
     "fit": (".fit", "fit the models to files of trials"),
     "report": (".fit", "write the fits, with figures and methods, as one HTML file"),
     "simulate": (".simulate", "simulate a criterion model or the accumulator"),
@@ -21,6 +23,13 @@ COMMANDS = {
     "signal": (".signals", "test whether uncertainty predicts RT or a recorded signal"),
     "brain": (".signals", "map uncertainty over the voxels of fMRI runs"),
     "events": (".signals", "export each model's per-trial values as BIDS events"),
+}
+_LESSONS: dict[str, Any] = {
+    "action": "append",
+    "default": [],
+    "type": Path,
+    "metavar": "FOLDER",
+    "help": "add the lessons in this folder to the Learn page (repeatable)",
 }
 
 
@@ -83,14 +92,7 @@ def configure_serve(parser: argparse.ArgumentParser) -> None:
         metavar="NAME[:PORT]",
         help="the address that visitors type, if a reverse proxy changes it (repeatable)",
     )
-    group.add_argument(
-        "--lessons",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FOLDER",
-        help="add the lessons in this folder to the Learn page (repeatable)",
-    )
+    group.add_argument("--lessons", **_LESSONS)
     group.add_argument("--password", help="ask visitors for this password")
     group.add_argument("--workers", type=int, default=1, help="server processes (not on Windows)")
 
@@ -114,3 +116,19 @@ def run_serve(arguments: argparse.Namespace) -> None:
         password=arguments.password,
         workers=arguments.workers,
     )
+
+
+def configure_site(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="where to write the site")
+    parser.add_argument("--lessons", **_LESSONS)
+
+
+def run_site(arguments: argparse.Namespace) -> None:
+    try:
+        from choicescope_app.site.build import build
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'This needs {error.name}. In your copy of choicescope, run: pip install ".[site]"'
+        ) from None
+    build(arguments.folder, arguments.lessons)
+    print(f"The site is in {arguments.folder}. Put all of that folder on any web host.")

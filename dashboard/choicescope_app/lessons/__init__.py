@@ -56,6 +56,11 @@ class Lesson:
 
 def add_folder(folder: Path) -> None:
     """Offer a teacher's lessons too, if all of them are sound."""
+    check_folder(folder)
+    folders.append(folder)
+
+
+def check_folder(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Give --lessons a folder of lesson files.")
     found, problems = _read_folder(folder)
@@ -63,7 +68,6 @@ def add_folder(folder: Path) -> None:
         raise InputError("\n".join(problems))
     if not found:
         raise InputError(f"{folder} holds no lesson. A lesson's file name ends in .md or .txt.")
-    folders.append(folder)
 
 
 def load() -> tuple[dict[str, Lesson], list[str]]:
@@ -79,7 +83,7 @@ def load() -> tuple[dict[str, Lesson], list[str]]:
 def _read_folder(folder: Path) -> tuple[dict[str, Lesson], list[str]]:
     lessons: dict[str, Lesson] = {}
     problems = []
-    for name, path in _files(folder):
+    for name, path in lesson_files(folder):
         try:
             if name in lessons:
                 raise InputError(f"Another file is also the lesson {name!r}. Rename one.")
@@ -89,7 +93,7 @@ def _read_folder(folder: Path) -> tuple[dict[str, Lesson], list[str]]:
     return lessons, problems
 
 
-def _files(folder: Path) -> Iterator[tuple[str, Path]]:
+def lesson_files(folder: Path) -> Iterator[tuple[str, Path]]:
     """A leading number orders the files. It is no part of the name, so links outlast reordering."""
     paths = (p for p in folder.glob("[!.~]*") if p.suffix.lower() in SUFFIXES)
     numbered = []

@@ -20,13 +20,13 @@ from bokeh.models import (
 from bokeh.palettes import interp_palette
 
 from choicescope.arrays import Floats
+from choicescope.criterion.fitting.population import Interval
 from choicescope.criterion.history import LAGS
 from choicescope.criterion.model import Model
 from choicescope.criterion.models import MODELS
 from choicescope.criterion.simulate import LETTERS
 from choicescope.criterion.teaching.anatomy import Anatomy
 from choicescope.criterion.teaching.observers import Observed
-from choicescope.model_fit import Fit
 from choicescope.parameters import Parameter, number
 from choicescope_app import theme
 from choicescope_app.plots.criterion import LagPlot
@@ -292,8 +292,9 @@ class ParametersAmongPlot(LivePlot):
             "you", self.source, Scatter(x="x", y="y", size=9, fill_color="white", **look), hover
         )
 
-    def show(self, fit: Fit) -> None:
-        rows = [(fit.parameters[name], *fit.intervals[name]) for name in self._names]
+    def show(self, estimates: Mapping[str, Interval]) -> None:
+        own = (estimates[name] for name in self._names)
+        rows = [(each.median, each.low, each.high) for each in own]
         y, low, high = np.transpose(rows)
         labels = ["You: {} (95% interval {} to {})".format(*map(number, row)) for row in rows]
         x = np.arange(len(rows)) + 0.26

@@ -142,7 +142,7 @@ class SliderFit(NamedTuple):
         lead = FULL_MODEL if fitted.best in THESIS_MODELS else fitted.best
         fits.sort(key=lambda fit: (fit.model.name != lead, -len(fit.model.reported)))
 
-        best = {fit.model.name: _best_fit(fit, unit) for fit in fits}
+        best = {fit.model.name: best_fit(fit, unit) for fit in fits}
         values = {p.name: p.default for fit in fits for p in fit.model.parameters}
         for each in reversed(best.values()):
             values |= each.values
@@ -160,7 +160,7 @@ class SliderFit(NamedTuple):
         return cls(observed, values, [fit.model.name for fit in fits if is_drawn(fit)])
 
 
-def _best_fit(fit: CriterionFit, unit: float) -> BestFit:
+def best_fit(fit: CriterionFit, unit: float) -> BestFit:
     def rescaled(p: Parameter) -> float:
         return fit.values[p.name] / (unit if p.in_stimulus_units else 1)
 

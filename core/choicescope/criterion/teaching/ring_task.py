@@ -19,6 +19,7 @@ from choicescope.criterion.simulate import m_sequences
 from choicescope.criterion.teaching.observers import ring_size_observers
 from choicescope.export import rows_to_csv
 from choicescope.normal import ndtr
+from choicescope.subject import Subject
 
 LAPSE = 0.04
 SMALLEST, LARGEST = 0.002, 0.25
@@ -98,3 +99,14 @@ def run_order(seed: int) -> Floats:
 def trials_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """The project's table. A missed ring has None for its choice and its RT."""
     return rows_to_csv(COLUMNS, rows)
+
+
+def subject_of(rows: Sequence[Mapping[str, Any]]) -> Subject:
+    """The same rows as arrays. The task numbers its runs in order, and gives no feedback."""
+    measures = ("run", "stimulus", "choice", "rt")
+    run, stimulus, choice, rt = np.array(
+        [[row[name] for name in measures] for row in rows], float
+    ).T
+    return Subject(
+        str(rows[0]["subject"]), run.astype(int), stimulus, choice, rt, np.full(len(rt), np.nan)
+    )

@@ -1,44 +1,44 @@
 """Be the observer: do the ring task, and see your own fit among those of the 18 observers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import panel as pn
 import param
 from markupsafe import Markup
 from panel.custom import JSComponent
 
-import choicescope as cs
+from choicescope.criterion.fitting import Specification, fit_models
+from choicescope.criterion.fitting.population import Interval
 from choicescope.criterion.history import history_of
 from choicescope.criterion.models import MODELS
 from choicescope.criterion.simulate import RUN_LENGTH, RUNS
-from choicescope.criterion.subject import CriterionSubject
 from choicescope.criterion.teaching import ring_task
 from choicescope.criterion.teaching.observers import (
     LagEffect,
     Observed,
+    best_fit,
     observers_bfw,
     observers_lags,
 )
+from choicescope.criterion.teaching.own_fit import estimate
 from choicescope.criterion.teaching.ring_task import LARGEST
 from choicescope.files import File
-from choicescope.model_fit import Fit
 from choicescope.parameters import number
-from choicescope.trials import Subject, Trials
+from choicescope.subject import Subject
+from choicescope.words import listed
 from choicescope_app import theme
 from choicescope_app.markup import html, swatch, table
 from choicescope_app.plots.teaching import OTHERS, LagsAmongPlot, ParametersAmongPlot
 from choicescope_app.state import State
-from choicescope_app.views.criterion import open_in_explore
 from choicescope_app.widgets.files import card
-from choicescope_app.widgets.job import Job
 from choicescope_app.widgets.layout import Text, box, grid
 
 Rows = Sequence[Mapping[str, Any]]
+Estimates = Mapping[str, Interval]
 
 STYLE, SCREENS = (
     Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("ring.css", "ring.html")
@@ -118,61 +118,80 @@ def _plan(code: str, practice: ring_task.Practice) -> dict[str, Any]:
 
 class Results:
     def __init__(self, state: State) -> None:
-        self._state, self._job = state, Job(state)
+        self._state = state
         self._too_few = Text(visible=False)
         self._words = Text(stylesheets=[STYLE])
         self._lags = LagsAmongPlot(observers_lags())
         self._parameters = ParametersAmongPlot(BFW.parameters, observers_bfw())
         plots = grid(card(self._lags.figure), card(self._parameters.figure))
         self._found = box("tab", self._words, plots, Text(KEY, stylesheets=[STYLE]), visible=False)
-        self.layout = box("content", self._job, self._too_few, self._found)
+        self.layout = box("content", self._too_few, self._found)
 
     def show(self, rows: Rows) -> None:
-        self._found.visible = False
-        if trials := self._enough(rows):
-            self._job.start("Fitting", lambda _: _fit(trials, intervals=True), self._draw)
+        subject = self._enough(rows)
+        if subject:
+            self._draw(subject)
+        self._found.visible = bool(subject)
 
     def explore(self, rows: Rows) -> None:
-        if trials := self._enough(rows):
-            self._job.start(
-                "Fitting", lambda _: _fit(trials), partial(open_in_explore, self._state)
-            )
+        if subject := self._enough(rows):
+            observed = Observed.of(subject)
+            # Fitting by hand aims at the likeliest values, which owe nothing to the prior.
+            fits = fit_models(Specification((BFW,)), observed.history, subject.choice)
+            best = {BFW.name: best_fit(fits[BFW.name], unit=1)}
+            observed = replace(observed, fitted_model=BFW.name, best_fits=best)
+            values = _medians(estimate(observed.history, subject.choice))
+            self._state.param.update(values, observed=observed, models=[BFW.name], page="explore")
 
-    def _enough(self, rows: Rows) -> Trials | None:
+    def _enough(self, rows: Rows) -> Subject | None:
         """The trials, or None and a word on what they lack."""
-        self._job.cancel()
-        trials = Trials(
-            pd.DataFrame(rows, columns=ring_task.COLUMNS).astype({"choice": float, "rt": float})
-        )
-        (subject,) = trials.subjects.values()
+        subject = ring_task.subject_of(rows)
         lack = _lack(subject)
         self._too_few.show(html('<div class="welcome"><h3>Not enough yet</h3>{}</div>', lack))
         self._too_few.visible = bool(lack)
-        return None if lack else trials
+        return None if lack else subject
 
-    def _draw(self, result: CriterionSubject) -> None:
-        observed, fit = Observed.of(result.subject), result.fit(BFW.name)
-        effect = LagEffect.of(observed)
+    def _draw(self, subject: Subject) -> None:
+        observed = Observed.of(subject)
+        effect, estimates = LagEffect.of(observed), estimate(observed.history, subject.choice)
         self._words.show(
             html(
                 '<div class="findings"><div><p class="lead">{}</p><p>{}</p>'
                 '<p class="note">Below 0, an earlier ring pushes your choice away from its size: '
                 "a large one makes “small” more likely.</p></div>"
                 '<div>{}<p class="note">Each σ is in units of the step between sizes.</p>'
-                '<p class="note">{}</p></div></div>',
+                '<p class="note">{} {}</p></div></div>',
                 effect.finding,
                 effect.caution,
-                _parameter_table(fit),
-                result.verdict,
+                _parameter_table(estimates),
+                _prior_note(estimates),
+                _key_note(subject),
             )
         )
-        self._lags.compare(observed, {BFW: result.prediction(BFW.name).p_large})
-        self._parameters.show(fit)
-        self._found.visible = True
+        p_large = BFW.predict(observed.history, _medians(estimates)).p_large
+        self._lags.compare(observed, {BFW: p_large})
+        self._parameters.show(estimates)
 
 
-def _fit(trials: Trials, intervals: bool = False) -> CriterionSubject:
-    return next(iter(cs.fit(trials, intervals=intervals).subjects.values()))
+def _medians(estimates: Estimates) -> dict[str, float]:
+    return {name: each.median for name, each in estimates.items()}
+
+
+def _prior_note(estimates: Estimates) -> str:
+    borrowed = [p.symbol for p in BFW.parameters if estimates[p.name].rests_on_prior]
+    balance = (
+        f"for {listed(borrowed)} the estimate still rests more on them than on you"
+        if borrowed
+        else "each estimate now rests more on you than on them"
+    )
+    return f"The 18 observers are the prior, and {balance}."
+
+
+def _key_note(subject: Subject) -> str:
+    answered = ~np.isnan(subject.choice)
+    if np.cov(subject.stimulus[answered], subject.choice[answered])[0, 1] > 0:
+        return ""
+    return "Your choices do not rise with the stimulus, so BFW fits badly. Did you swap the keys?"
 
 
 def _lack(subject: Subject) -> str:
@@ -190,15 +209,12 @@ def _lack(subject: Subject) -> str:
     return ""
 
 
-def _parameter_table(fit: Fit) -> Markup:
-    medians = {name: number(float(np.median(each)), 2) for name, each in observers_bfw().items()}
-    rows = [
-        {
-            "BFW": f"{p.symbol}, {p.meaning}",
-            "You": number(fit.parameters[name], 2),
-            "95% interval": " to ".join(number(end, 2) for end in fit.intervals[name]),
-            "Median of the 18": medians.get(name, ""),
-        }
-        for name, p in fit.declared.items()
-    ]
-    return table(rows[0], (row.values() for row in rows))
+def _parameter_table(estimates: Estimates) -> Markup:
+    rows = []
+    for p in BFW.parameters:
+        own, others = estimates[p.name], float(np.median(observers_bfw()[p.name]))
+        interval = f"{number(own.low, 2)} to {number(own.high, 2)}"
+        rows.append(
+            [f"{p.symbol}, {p.meaning}", number(own.median, 2), interval, number(others, 2)]
+        )
+    return table(["BFW", "You", "95% interval", "Median of the 18"], rows)
