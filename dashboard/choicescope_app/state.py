@@ -11,13 +11,14 @@ import param
 from choicescope.accumulator import settings as accumulator
 from choicescope.criterion.models import MODELS, THESIS_MODELS
 from choicescope.criterion.simulate import OBSERVERS, RUN_LENGTH, RUNS, SEQUENCES
+from choicescope.criterion.teaching.look_alikes import HABITS
 from choicescope.criterion.teaching.observers import ring_size_observers
 from choicescope.parameters import Parameter
 
 PAGES = ("explore", "criterion", "accumulator", "learn", "task", "fit", "plan")
 CRITERION_PARAMETERS = {p.name: p for model in MODELS.values() for p in model.parameters}
 ACCUMULATOR_PARAMETERS = {p.name: p for p in accumulator.PARAMETERS}
-PARAMETERS = CRITERION_PARAMETERS | ACCUMULATOR_PARAMETERS
+PARAMETERS = CRITERION_PARAMETERS | ACCUMULATOR_PARAMETERS | {p.name: p for p in HABITS}
 DESIGN_PARAMETERS = {
     name: Parameter(
         name=name, symbol="", meaning=words, default=n, low=low, high=high, span=span, whole=True

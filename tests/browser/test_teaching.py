@@ -142,6 +142,19 @@ def test_a_lesson_goes_from_prediction_to_explanation_and_its_link_returns_there
     visitor.linked("page=task")
 
 
+def test_a_lessons_plots_and_readouts_follow_its_sliders(visitor):
+    visitor.open("page=learn&lesson=look-alikes&step=try", plots=2)
+    visitor.slider("repetition").press("Home")
+    visitor.wait(lambda: visitor.plot("seems")["apparent effect"]["top"][0] < -0.1)
+    visitor.linked("repetition=-1")
+    visitor.click("All lessons")
+    visitor.click("Expecting a clear view")
+    visitor.see("Just before vision: 0.55")
+    visitor.click("Try it")
+    visitor.slider("anticipated_coherence").press("End")
+    visitor.see("Just before vision: 0.26")
+
+
 def test_a_teacher_adds_a_lesson_with_a_text_file(chromium, host, tmp_path):
     (tmp_path / "mine.txt").write_text(
         "format: 1\ntitle: My <b>own</b>\nplots: p_large\ncontrols: sigma_stm\n"

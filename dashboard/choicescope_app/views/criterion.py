@@ -74,12 +74,12 @@ def shown_trial(state: State) -> int:
     return min(state.trial, len(shown_history(state).stimulus))
 
 
-def _anatomy(state: State) -> Anatomy:
+def anatomy(state: State) -> Anatomy:
     model, history = MODELS[state.model], shown_history(state)
     return take_apart(model, history, state.criterion_values, shown_trial(state) - 1)
 
 
-def _predictions(state: State, history: History) -> dict[Model, Prediction]:
+def predict(state: State, history: History) -> dict[Model, Prediction]:
     return _predicted(tuple(shown_models(state)), history, **state.criterion_values)
 
 
@@ -97,7 +97,7 @@ def trajectory(most: int = TRIALS_SHOWN) -> View:
     def draw(state: State) -> None:
         history = shown_history(state, most)
         plot.show_stimuli(history.stimulus, state.observed.choice)
-        plot.show(_predictions(state, history))
+        plot.show(predict(state, history))
 
     return View(card(plot.figure), [plot], CRITERION | SEQUENCE, draw)
 
@@ -112,7 +112,7 @@ def by_lag() -> View:
 
 def _over_people(plot: HistoryPlot | LagPlot) -> View:
     def draw(state: State) -> None:
-        predictions = _predictions(state, state.observed.history).items()
+        predictions = predict(state, state.observed.history).items()
         plot.compare(state.observed, {model: each.p_large for model, each in predictions})
 
     return View(card(plot.figure), [plot], CRITERION | {"observed"}, draw)
@@ -139,12 +139,12 @@ def trial_picker() -> View:
 
 def densities() -> View:
     plot = DensityPlot()
-    return View(card(plot.figure), [plot], ONE_TRIAL, lambda state: plot.show(_anatomy(state)))
+    return View(card(plot.figure), [plot], ONE_TRIAL, lambda state: plot.show(anatomy(state)))
 
 
 def weights() -> View:
     plot = WeightPlot()
-    return View(card(plot.figure), [plot], ONE_TRIAL, lambda state: plot.show(_anatomy(state)))
+    return View(card(plot.figure), [plot], ONE_TRIAL, lambda state: plot.show(anatomy(state)))
 
 
 def worked_equation() -> View:
@@ -152,7 +152,7 @@ def worked_equation() -> View:
 
     def draw(state: State) -> None:
         title = f"{state.model} on trial {shown_trial(state)}, in numbers"
-        words.show(html("<h4>{}</h4>{}", title, equation(_anatomy(state))))
+        words.show(html("<h4>{}</h4>{}", title, equation(anatomy(state))))
 
     return View(box("cell worked", words), [], ONE_TRIAL, draw)
 
@@ -201,7 +201,7 @@ def uncertainty() -> View:
 def _along(plot: SequencePlot, measure: Callable[[Prediction], Floats]) -> View:
     def draw(state: State) -> None:
         history = shown_history(state)
-        lines = {model: measure(each) for model, each in _predictions(state, history).items()}
+        lines = {model: measure(each) for model, each in predict(state, history).items()}
         plot.show(len(history.stimulus), lines)
 
     return View(card(plot.figure), [plot], CRITERION | SEQUENCE, draw)
@@ -212,7 +212,7 @@ def x_pattern() -> View:
 
     def draw(state: State) -> None:
         history = state.observed.history
-        predictions = _predictions(state, history).items()
+        predictions = predict(state, history).items()
         plot.show({m: XPattern(history, each).means(each.uncertainty) for m, each in predictions})
 
     return View(card(plot.figure), [plot], CRITERION | {"observed"}, draw)
@@ -248,7 +248,7 @@ def equation(trial: Anatomy) -> Markup:
     if np.isnan(trial.measurement.mean):
         return html("<p>This trial’s stimulus is unknown, so there is no choice to predict.</p>")
     s, noise = number(trial.measurement.mean, 2), number(trial.measurement.sd)
-    mean, sd = _two(trial.criterion.mean), _two(trial.criterion.sd)
+    mean, sd = two(trial.criterion.mean), two(trial.criterion.sd)
     if np.isnan(trial.memory.mean):
         spread = number(trial.prior.sd)
         steps = [
@@ -268,12 +268,12 @@ def equation(trial: Anatomy) -> Markup:
     choice = html("Φ {} = Φ {}", symbols, numbers)
     if trial.lapse:
         # Guesses dilute the choice that the criterion would give.
-        q = _two((trial.p_large - trial.lapse * trial.guess) / (1 - trial.lapse))
-        mixed = f"p(L) = {_two(1 - trial.lapse)} × {q} + {_two(trial.lapse)} × {_two(trial.guess)}"
+        q = two((trial.p_large - trial.lapse * trial.guess) / (1 - trial.lapse))
+        mixed = f"p(L) = {two(1 - trial.lapse)} × {q} + {two(trial.lapse)} × {two(trial.guess)}"
         steps.append(("Choice", _lines((choice, q))))
-        steps.append(("Lapses", _lines((mixed, _two(trial.p_large)))))
+        steps.append(("Lapses", _lines((mixed, two(trial.p_large)))))
     else:
-        steps.append(("Choice", _lines((html("p(L) = {}", choice), _two(trial.p_large)))))
+        steps.append(("Choice", _lines((html("p(L) = {}", choice), two(trial.p_large)))))
     rows = Markup().join(html("<dt>{}</dt><dd>{}</dd>", *step) for step in steps)
     return html('<dl class="equation">{}</dl>', rows)
 
@@ -282,13 +282,13 @@ def _from_memory(trial: Anatomy) -> list[tuple[str, Markup]]:
     # The heaviest first: with r < 1 those are the oldest.
     used = [i for i in np.argsort(-trial.weights, kind="stable") if trial.weights[i] > 1e-9]
     terms = [
-        f"{_two(trial.weights[i])} × {_bracket(number(trial.remembered[i], 2))}"
+        f"{two(trial.weights[i])} × {_bracket(number(trial.remembered[i], 2))}"
         for i in used[:TERMS_WRITTEN]
     ]
     if len(used) > TERMS_WRITTEN:
         terms.append("…")
     total = " + ".join(terms)
-    mean, sd, b = _two(trial.memory.mean), _two(trial.memory.sd), number(round(trial.trust, 4), 2)
+    mean, sd, b = two(trial.memory.mean), two(trial.memory.sd), number(round(trial.trust, 4), 2)
     prior = number(trial.prior.sd)
     trust = html(
         "b = {} = {}",
@@ -299,10 +299,10 @@ def _from_memory(trial: Anatomy) -> list[tuple[str, Markup]]:
         trust = html("With a flat prior, b")
     centre = f"b μ_rs = {b} × {_bracket(mean)}"
     if trial.shift:
-        centre = f"b μ_rs + shift = {b} × {_bracket(mean)} + {_bracket(_two(trial.shift))}"
+        centre = f"b μ_rs + shift = {b} × {_bracket(mean)} + {_bracket(two(trial.shift))}"
     criterion = (
-        (f"μ_cri = {centre}", _two(trial.criterion.mean)),
-        (f"σ_cri = √b σ_rs = √{b} × {sd}", _two(trial.criterion.sd)),
+        (f"μ_cri = {centre}", two(trial.criterion.mean)),
+        (f"σ_cri = √b σ_rs = √{b} × {sd}", two(trial.criterion.sd)),
     )
     return [
         ("Memory", _lines((f"μ_rs = Σ β s = {total}", mean), ("σ_rs = σ_stm √(Σ β²)", sd))),
@@ -319,7 +319,7 @@ def _fraction(above: str, below: str) -> Markup:
     return html('<span class="fraction"><span>{}</span><span>{}</span></span>', above, below)
 
 
-def _two(value: float) -> str:
+def two(value: float) -> str:
     return f"{value:z.2f}".replace("-", "−")
 
 

@@ -208,6 +208,13 @@ def observers_lags() -> Floats:
     return np.array(ring_size_summary()["each"]["part_correlations"])
 
 
+def observers_halves() -> dict[str, Floats]:
+    """The mean part-correlations of each half of the observers, split on lag 1."""
+    lags = observers_lags()
+    pushed = lags[:, 0] < np.median(lags[:, 0])
+    return {"relativists": lags[pushed].mean(axis=0), "absolutists": lags[~pushed].mean(axis=0)}
+
+
 def observers_rt() -> tuple[Floats, Floats]:
     """Mean RT and its within-subject SE, by stimulus and third of each one's BFW criterion."""
     pattern = ring_size_summary()["rt_pattern"]
