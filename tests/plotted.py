@@ -1,10 +1,16 @@
-"""What a plot would save as CSV."""
+"""The numbers that a plot shows."""
+
+import io
 
 import pandas as pd
 
-from choicescope_app import plots
+from choicescope_app.plots import tidy
 
 
 def numbers(figure):
-    columns, rows = plots.numbers(figure)
-    return pd.DataFrame(rows, columns=columns)
+    """With the places on the axes as x and y."""
+    return pd.DataFrame(tidy.points(figure))
+
+
+def saved_csv(figure):
+    return pd.read_csv(io.StringIO(tidy.as_csv(figure)))

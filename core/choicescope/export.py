@@ -53,11 +53,10 @@ def _inert(text: "pd.Series") -> "pd.Series":
     return text.astype("string[python]").str.replace(_FORMULA, "'", regex=True)
 
 
-def rows_to_csv(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
+def rows_to_csv(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     """As `to_csv`, for a small table that must do without pandas."""
     text = io.StringIO()
-    lines = [columns, *([row.get(name) for name in columns] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in lines)
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in [columns, *rows])
     return text.getvalue()
 
 

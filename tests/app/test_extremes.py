@@ -39,7 +39,7 @@ def test_no_slider_blanks_a_live_plot(name):
         for plot in view.plots:
             saved = numbers(plot.figure)
             own = saved[~saved["series"].str.contains("observed|stimul|sliders|note")]
-            assert np.isfinite(own.filter(["y", "value"]).astype(float)).any(axis=None), values
+            assert np.isfinite(own.filter(["y", "shade"]).astype(float)).any(axis=None), values
         assert not any(">nan" in text.content for text in view.layout.select(Text)), values
 
 
@@ -125,4 +125,4 @@ def test_saved_numbers_are_values_and_not_places_on_a_warped_axis():
     plot.show(SimpleNamespace(parameters={"r": 2}, intervals={"r": (1, np.inf)}))
     saved = numbers(plot.figure).set_index("series")
     assert saved.loc["other observers", "y"].tolist() == [0, 30, np.inf]
-    assert saved.loc["you", ["x", "y", "y0", "y1"]].bfill().iloc[0].tolist() == ["r", 2, 1, np.inf]
+    assert saved.loc["you", ["x", "y", "y low", "y high"]].tolist() == ["r", 2, 1, np.inf]

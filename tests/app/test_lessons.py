@@ -257,7 +257,7 @@ def test_the_x_patterns_ghosts_stay_under_their_own_model():
     state.models = ["BFW"]
     drawn = numbers(view.plots[0].figure).groupby("series")
     lines = {f"BFW, {ring}{ghost}" for ring in "SML" for ghost in ("", ", pinned")}
-    assert set(drawn.groups) == {"stimulus", *lines}
+    assert set(drawn.groups) == lines
     now, ghost = drawn.get_group("BFW, S"), drawn.get_group("BFW, S, pinned")
     assert list(now.x) == list(ghost.x) and list(now.y) != list(ghost.y)
 
@@ -276,7 +276,7 @@ def test_the_preset_of_figure_5_has_all_three_rings_and_the_observers():
     views, _ = TABS[state.criterion_tab].build()
     keep_live(state, views, lambda _: True)
     model, people = (numbers(view.layout.get_root().select_one({"type": Plot})) for view in views)
-    assert set(model.series) == {"stimulus", "BFW, S", "BFW, M", "BFW, L"}
+    assert set(model.series) == {"BFW, S", "BFW, M", "BFW, L"}
     assert np.argmax(model.y[model.series == "BFW, M"]) == 1
     for ring, rts in zip("SML", observers_rt()[0], strict=True):
         assert list(people.y[people.series == f"observed, {ring}"])[:3] == pytest.approx(rts)

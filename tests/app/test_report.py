@@ -17,7 +17,7 @@ from choicescope_app.findings.criterion import plan
 from choicescope_app.findings.render import as_html
 from choicescope_app.pages.fit.sidebar import _read
 from choicescope_app.report import report
-from plotted import numbers
+from plotted import numbers, saved_csv
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_the_bands_hold_95_percent_of_simulated_lag_effects(result):
     p = subject.prediction(subject.best).p_large
     draws = np.random.default_rng(0).random((1000, len(p))) < p
     lags = np.array([subject.diagnostics.part_correlations(1.0 * draw) for draw in draws])
-    inside = (band["bottom"].to_numpy() <= lags) & (lags <= band["top"].to_numpy())
+    inside = (band["y low"].to_numpy() <= lags) & (lags <= band["y high"].to_numpy())
     assert inside.mean() == pytest.approx(0.95, abs=0.015)
 
 
@@ -96,7 +96,7 @@ def test_the_surfaces_corner_is_sc(result):
     subject = result.subjects["1"]
     corner = (
         series(figures.surface(subject), "loss")
-        .set_index("label")["value"]
+        .set_index("note")["shade"]
         .filter(like="σ_LTC 0, r ∞")
     )
     gain = subject.fits["BFW"].log_likelihood - subject.fits["SC"].log_likelihood
@@ -107,8 +107,11 @@ def test_the_confusion_matrix_has_true_models_in_rows():
     recovery = cs.recover(*cs.sequence(), observers=4, multiples=[1], models="SC,BLW,BFW")
     figure = figures.confusion(recovery)
     across, up = (axis.major_label_overrides for axis in (figure.xaxis, figure.yaxis))
-    cells = numbers(figure).dropna(subset="text")
-    drawn = {(up[int(y)], across[int(x)]): text for x, y, text in cells[["x", "y", "text"]].values}
+    cells = figure.renderers[-1].data_source.data
+    written = zip(cells["x"], cells["y"], cells["words"], strict=True)
+    drawn = {(up[int(y)], across[int(x)]): text for x, y, text in written}
+    saved = saved_csv(figure).set_index(["True model", "Winner by AIC"])["Share of observers"]
+    assert saved.to_dict() == recovery.confusion().stack().to_dict()
     assert drawn == recovery.confusion().stack().map("{:.0%}".format).to_dict()
 
 

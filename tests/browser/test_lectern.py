@@ -65,7 +65,9 @@ def test_a_plot_saves_as_png_svg_and_csv(visitor):
     assert {"Lag (trials back)", "NBFW", "observed"} <= set(words)
     assert float(words["9"].get("x")) - float(words["1"].get("x")) > 300
     numbers = pd.read_csv(save("CSV"), encoding="utf-8-sig").query("series == 'BFW'")
-    assert numbers["y"].tolist() == pytest.approx(lags(visitor)["BFW"]["y"], abs=1e-6)
+    assert numbers["Part-correlation"].tolist() == pytest.approx(
+        lags(visitor)["BFW"]["y"], abs=1e-6
+    )
 
 
 def test_a_lost_connection_is_announced_and_the_plots_stay(chromium):

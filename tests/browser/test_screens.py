@@ -88,7 +88,7 @@ def test_crowded_ticks_are_thinned(phone):
       await new Promise(resolve => setTimeout(resolve, 1000))
       return written
     }""")
-    assert {"low", "high", "NBFW"} <= set(written) and "mid" not in written
+    assert {"low", "high", "NBFW"} <= set(written) and "middle" not in written
 
 
 @pytest.mark.parametrize("size", [(390, 664), (820, 1100), (1280, 720)])
@@ -107,16 +107,17 @@ def test_one_trial_is_readable_and_its_equation_grows_with_large_type(chromium, 
     visitor.page.close()
 
 
-def test_plots_have_names_and_tab_stops_only_at_their_buttons(visitor):
+def test_plots_have_names_and_tab_stops_only_at_their_help_and_buttons(visitor):
     visitor.open(plots=4)
     for title in visitor.plots():
         visitor.page.get_by_role("img", name=title).wait_for()
     visitor.page.locator(".sidebar .help").last.focus()
     stops = []
-    for _ in range(12):
+    for _ in range(16):
         visitor.page.keyboard.press("Tab")
-        stops.append(visitor.page.locator(":focus").last.inner_text())
-    assert stops == ["PNG", "SVG", "CSV"] * 4
+        stop = visitor.page.locator(":focus").last
+        stops.append(stop.get_attribute("role") or stop.inner_text())
+    assert stops == ["note", "PNG", "SVG", "CSV"] * 4
 
 
 def test_headings_keep_their_case(visitor):

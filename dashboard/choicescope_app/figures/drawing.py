@@ -74,11 +74,16 @@ def drawn(build: Callable[Arguments, Any]) -> Callable[Arguments, Plot]:
 def _describe(renderer: Any, element: Any) -> None:
     in_legend = bool(element.label) and not isinstance(element, hv.Rectangles)
     renderer.update(name=element.label or None, tags=["legend"] * in_legend)
+    if isinstance(element, hv.Contours):
+        # It is worked out from the shades, so the saved numbers leave it out.
+        renderer.tags.append("outline")
+    if colours := getattr(getattr(renderer.glyph, "fill_color", None), "transform", None):
+        colours.name = element.vdims[0].label
     renderer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None)
     if isinstance(element, hv.Labels):
         renderer.glyph.text_font = value(theme.FONT)
     elif isinstance(element.data, pd.DataFrame):
-        for name in {"label", "subject"} & set(element.data):
+        for name in {"label", "subject", "x_value", "y_value"} & set(element.data):
             renderer.data_source.data[name] = element.data[name].tolist()
 
 
@@ -97,7 +102,7 @@ def people(points: pd.DataFrame) -> hv.Overlay:
     dots = hv.Points(points, ["x", "y"], [], label="observed").opts(
         size=6.5, fill_color="white", line_color=theme.PEOPLE, line_width=1.5
     )
-    bars = hv.Segments((points["x"], points["low"], points["x"], points["high"]))
+    bars = hv.Segments((points["x"], points["low"], points["x"], points["high"]), label="observed")
     return bars.opts(color=theme.PEOPLE) * dots
 
 

@@ -224,10 +224,12 @@ def halves(result: CriterionResult) -> dict[str, Plot]:
     Returns
     -------
     dict of str to Plot
-        By group: "all", "relativists" and "absolutists".
+        By group: "all", "relativists" and "absolutists". A half with nobody in it is left out.
     """
     table, plots = result.group.part_correlations(), {}
     for part, names in {"all": list(result.subjects), **result.group.halves}.items():
+        if not names:
+            continue
         plot = LagPlot()
         plot.show(*_split(table[table["group"] == part], result.models))
         # All parts share one scale.

@@ -148,7 +148,7 @@ def accuracy(plan: Recovery) -> hv.Overlay:
             reach,
             (-0.03, 1.03),
             reading="Each line is how often observers simulated from that model are best fitted by "
-            "it, as the experiment gets longer. It ends once it is surely above the dashed 80%.",
+            "it, as the experiment gets longer, and ends once it is surely above the dashed 80%.",
         ),
         logx=True,
         xticks=[(size, f"{size:,}") for size in sizes.tolist()],

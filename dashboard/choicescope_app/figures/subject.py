@@ -57,7 +57,7 @@ def psychometric(subject: CriterionSubject) -> Plot:
     )
     plot.show(Curve(x=x, share=share, error=(high - low) / 2, trials=trials), cued=False)
     put(plot.people.source, {"low": low, "high": high})
-    plot.figure.select(name="joined").visible = False
+    plot.joined.visible = False
     plot.figure.title.text = "Psychometric curve"
     put(source, {"x": x} | {model.name: table[model.name] for model in models})
     hover = plot.hover([("", "$name"), ("p(L)", "@$name{0.00}")])
@@ -122,9 +122,7 @@ def permutation(test: PermutationTest) -> hv.Overlay:
     side = "right" if observed > reach / 2 else "left"
     layers = [
         hv.Rectangles(boxes, vdims=[], label="shuffled").opts(color=theme.FAINT, line_color=None),
-        hv.Segments([(observed, 0, observed, top)], label="observed").opts(
-            color=theme.INK, line_width=2
-        ),
+        hv.VLines([observed], label="observed").opts(color=theme.INK, line_width=2),
         hv.Labels([(observed, 0.95 * top, " observed ")]).opts(
             text_align=side, text_color=theme.INK
         ),
@@ -169,11 +167,14 @@ def _surface(surface: Surface, fit: CriterionFit) -> hv.Overlay:
     row, column = np.indices(surface.loss.shape).reshape(2, -1)
     cells = pd.DataFrame({"x0": x[column], "y0": y[row], "x1": x[column + 1], "y1": y[row + 1]})
     cells["loss"] = surface.loss.ravel()
+    cells["x_value"], cells["y_value"] = surface.sigma_ltc[column], surface.r[row]
     cells["label"] = [
         f"σ_LTC {number(s)}, r {number(r)}: {loss:.1f} below the best"
         for s, r, loss in zip(surface.sigma_ltc[column], surface.r[row], cells["loss"], strict=True)
     ]
-    shades = hv.Rectangles(cells, vdims=["loss"], label="loss").opts(
+    shades = hv.Rectangles(
+        cells, vdims=[("loss", "Log-likelihood below the best")], label="loss"
+    ).opts(
         color="loss",
         cmap=SHADES,
         clim=(0, DEEPEST),
@@ -188,6 +189,8 @@ def _surface(surface: Surface, fit: CriterionFit) -> hv.Overlay:
         {
             "x": [np.clip(fit.parameters["sigma_ltc"], across[0], across[-1])],
             "y": [np.clip(fit.parameters["r"], up[0], up[-1])],
+            "x_value": [fit.parameters["sigma_ltc"]],
+            "y_value": [fit.parameters["r"]],
         }
     )
     layers = (

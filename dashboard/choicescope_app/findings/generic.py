@@ -1,6 +1,7 @@
 """What can be said of any result: its data, its verdict and its fits."""
 
 from importlib.metadata import version
+from pathlib import PurePath
 
 from choicescope.batch import Progress
 from choicescope.model_fit import Fit
@@ -18,11 +19,28 @@ from choicescope_app.findings import (
     several,
 )
 
+FILES_NAMED = 3
 SCORES = {"log_likelihood": "Log-lik.", "aic": "AIC", "bic": "BIC"}
 
 
 def software() -> str:
     return f"choicescope {version('choicescope')}"
+
+
+def files(result: Result) -> str:
+    """The names of the first few files, without their folders."""
+    source = result.trials.source
+    names = [PurePath(name).name for name in source.files] if source else []
+    first = ", ".join(names[:FILES_NAMED])
+    return f"{first} and {len(names) - FILES_NAMED:,} more" if names[FILES_NAMED:] else first
+
+
+def origin(result: Result, subject: str = "") -> str:
+    """Whose data a plot shows: a subject's, or else everyone's."""
+    if not several(result):
+        subject = next(iter(result.subjects))
+    who = f"Subject {subject}" if subject else f"{len(result.subjects):,} subjects"
+    return " ".join([" in ".join(filter(None, [who, files(result)])) + ".", *plain_note(result)])
 
 
 def data(result: Result) -> Finding:

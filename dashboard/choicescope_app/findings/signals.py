@@ -137,7 +137,7 @@ def response_times(result: Result, _: Progress) -> Iterator[Finding]:
     finding = slopes(tests, tests.lead)
     yield replace(finding, figures=slope_figures, caption=caption, columns=2, height=320)
     caption = (
-        "Mean RT ± SE for small, middle and large stimuli. If the criterion follows the past, a "
+        "Mean RT ± SE for small, medium and large stimuli. If the criterion follows the past, a "
         "higher one makes S easier and L harder, and their lines cross. SC's stay flat."
     )
     finding = anova(tests.x_pattern(tests.lead))

@@ -40,7 +40,7 @@ def _stacked() -> Arranged:
     for view in shown:
         view.plots[0].figure.min_border_left = LEFT_BORDER
     shown[0].plots[0].figure.yaxis.ticker.desired_num_ticks = 3
-    shown[1].plots[0].figure.xaxis.axis_label = ""
+    shown[1].plots[0].figure.xaxis.update(axis_label="", name="Trial")
     return shown, box("grid fill stacked", *(view.layout for view in shown))
 
 

@@ -3,7 +3,7 @@
 import panel as pn
 
 from choicescope_app.state import State
-from choicescope_app.views import accumulator, criterion, keep_live
+from choicescope_app.views import accumulator, criterion, ghost_key, keep_live
 from choicescope_app.views.by_hand import fit_by_hand
 from choicescope_app.views.controls import (
     accumulator_sliders,
@@ -32,5 +32,5 @@ def page(state: State) -> pn.Column:
     ]
     plots = grid(*(view.layout for view in shown))
     plots.styles |= {"--rows": "minmax(230px, 1fr)"}
-    parts = experiments(state), box("sidebar", *controls), box("content", plots)
-    return box("page live explore", *parts)
+    content = box("content", plots, ghost_key(state, shown))
+    return box("page live explore", experiments(state), box("sidebar", *controls), content)

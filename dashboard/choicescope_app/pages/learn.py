@@ -12,7 +12,7 @@ from choicescope_app.lessons import Lesson
 from choicescope_app.lessons.parts import ALSO_SETS, CONTROLS, PLOTS, WITH_MODELS, WITH_PEOPLE
 from choicescope_app.markup import html, model_name, swatch
 from choicescope_app.state import MODEL_DEFAULTS, State
-from choicescope_app.views import arranged, criterion, keep_live, one_of, only_if
+from choicescope_app.views import arranged, criterion, ghost_key, keep_live, one_of, only_if
 from choicescope_app.widgets.inputs import Options
 from choicescope_app.widgets.layout import Text, box, button, row, stack
 
@@ -153,7 +153,11 @@ def _lesson(state: State, found: Mapping[str, Lesson], name: str) -> pn.Column:
         only_if(state, ["step"], lambda: state.step != "predict", controls),
         row(onward, button("All lessons", lambda: _open(state, ""))),
     )
-    return box("page live lesson", sidebar, box("content", plots, _key(state, lesson)))
+    return box(
+        "page live lesson",
+        sidebar,
+        box("content", plots, ghost_key(state, shown), _key(state, lesson)),
+    )
 
 
 def _prediction(state: State, lesson: Lesson) -> Markup:
@@ -180,10 +184,8 @@ def _key(state: State, lesson: Lesson) -> Text:
         if WITH_PEOPLE & set(lesson.plots):
             point = swatch(theme.PEOPLE, "circle", line=False)
             entries.append(html('<span class="people">{}</span>{}', point, state.observed.label))
-        if state.pinned is not None:
-            entries.append(html('<i class="ghost"></i>pinned, to compare with'))
         spans = Markup().join(html("<span>{}</span>", entry) for entry in entries)
         key.show(html('<div class="legend">{}</div>', spans))
 
-    state.follow(["models", "observed", "pinned"], describe)
+    state.follow(["models", "observed"], describe)
     return key

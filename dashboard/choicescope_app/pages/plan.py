@@ -16,6 +16,7 @@ from choicescope_app.findings.criterion import plan
 from choicescope_app.state import CRITERION_PARAMETERS, DESIGN_PARAMETERS, State
 from choicescope_app.views.controls import criterion_sliders
 from choicescope_app.views.criterion import shown_models
+from choicescope_app.views.settings import in_words
 from choicescope_app.widgets.inputs import Options, Slider, model_list
 from choicescope_app.widgets.layout import Text, heading, stack, with_sidebar
 from choicescope_app.widgets.sheet import Sheet
@@ -70,7 +71,12 @@ def page(state: State) -> pn.Column:
         models = shown_models(state)
         values = {p.name: getattr(state, p.name) for model in models for p in model.parameters}
         options = {"models": models, "observers": state.observers, "seed": state.seed}
-        sheet.draw(partial(_findings, trials, values, options))
+        origin = in_words(
+            state, FOLLOWS - {"runs", "run_length", "sequence"} if subject else FOLLOWS
+        )
+        if subject:
+            origin += f" The design is that of subject {subject.name}."
+        sheet.draw(partial(_findings, trials, values, options), origin)
 
     state.follow([*FOLLOWS, "page"], refresh)
     design.param.watch(refresh, "own")

@@ -25,6 +25,13 @@ DV_RANGE = (-42, 70)
 TRACE_RANGE = (-40, 70)
 PRECISION_RANGE = (0.95, 3.7)
 SHARE_SCALES = (0.06, 0.2, 1)
+THRESHOLD: dict[str, Any] = {"name": "threshold", "line_color": theme.INK, "line_dash": "dashed"}
+
+
+def images(congruent: bool, noun: str = "") -> tuple[str, str]:
+    """What to call the cued image and the other, so that nobody takes errors for accuracy."""
+    cued, other = ("correct", "wrong") if congruent else ("wrong", "correct")
+    return f"cued{noun} ({cued})", f"other{noun} ({other})"
 
 
 class DecisionPlot(LivePlot):
@@ -41,11 +48,12 @@ class DecisionPlot(LivePlot):
             (0, VISION_STEPS),
             DV_RANGE,
         )
+        self.caption.y = "Decision variable"
         self.mean = columns("x", "mean", "low", "high")
         band = VArea(x="x", y1="low", y2="high", fill_color=theme.COMBINED, fill_alpha=0.12)
         self.held.append(self.add("mean", self.mean, band))
         # All trials are one broken line, which paints faster than many.
-        self.trials = columns("x", "y")
+        self.trials = columns("x", "y", "trial")
         trials = Line(x="x", y="y", line_color=theme.COMBINED, line_alpha=0.3, line_width=0.8)
         self.add("single trials", self.trials, trials)
         hover = self.hover(
@@ -55,8 +63,7 @@ class DecisionPlot(LivePlot):
 
         self.guide(0, "height", line_color=theme.GREY)
         self.label(0, 4, "vision starts", x_offset=5, y_units="screen")
-        dashed = {"line_color": theme.INK, "line_dash": "dashed", "level": "annotation"}
-        self._thresholds = [self.guide(0, **dashed), self.guide(0, **dashed)]
+        self._thresholds = [self.guide(0, level="annotation", **THRESHOLD) for _ in range(2)]
         self._choices = [
             self.label(0, 0, "cued", x_offset=4, y_offset=3),
             self.label(0, 0, "other", x_offset=4, y_offset=-3, text_baseline="top"),
@@ -67,11 +74,14 @@ class DecisionPlot(LivePlot):
         mean, sd = summary.mean_dv, summary.sd_dv
         put(self.mean, {"x": steps, "mean": mean, "low": mean - sd, "high": mean + sd})
         traces = np.vstack([paths.dv[:, :SINGLE_TRIALS], [np.nan] * SINGLE_TRIALS]).T.ravel()
-        put(self.trials, {"x": np.tile(np.append(steps, np.nan), SINGLE_TRIALS), "y": traces})
+        trial, x = np.meshgrid(np.arange(SINGLE_TRIALS) + 1, [*steps, np.nan], indexing="ij")
+        put(self.trials, {"x": x, "y": traces, "trial": trial})
         self.figure.x_range.start = -paths.onset
         for side, line, label in zip((1, -1), self._thresholds, self._choices, strict=True):
             line.location = side * paths.settings.threshold
             label.update(x=-paths.onset, y=line.location)
+        for label, image in zip(self._choices, images(paths.settings.congruent), strict=True):
+            label.text = image
         self.make_room([line.location for line in self._thresholds])
 
 
@@ -114,8 +124,7 @@ class TracePlot(StepPlot):
         curves = {"memory": theme.MEMORY, "vision": theme.VISION, "combined": theme.COMBINED}
         super().__init__(title, "Evidence", TRACE_RANGE, curves)
         self.guide(0)
-        dashed = {"line_color": theme.INK, "line_dash": "dashed"}
-        self._thresholds = [self.guide(0, **dashed), self.guide(0, **dashed)]
+        self._thresholds = [self.guide(0, **THRESHOLD) for _ in range(2)]
         self._decision = columns("x", "y")
         dot = Scatter(x="x", y="y", size=11, fill_color=theme.COMBINED, line_color="white")
         self.add("decision", self._decision, dot)
@@ -132,8 +141,10 @@ class TracePlot(StepPlot):
             line.location = level
         reached = dv[paths.onset + step - 1] if choice else np.nan
         put(self._decision, {"x": [step], "y": [reached]})
-        image = "cued" if choice > 0 else "other"
-        outcome = f"{image} image chosen at step {step}" if choice else "undecided"
+        cued, other = images(paths.settings.congruent, " image")
+        outcome = (
+            f"{cued if choice > 0 else other} chosen at step {step}" if choice else "undecided"
+        )
         put(self._words, {"x": [0], "y": [self.figure.y_range.end], "text": [outcome]})
 
 
@@ -201,7 +212,7 @@ class TimesPlot(LivePlot):
             self.curve(name, self.source, name, colour, hover, axis, line_width=1.5)
         self._words = self.words("note", text_align="right", text_baseline="middle")
 
-    def show(self, summary: Summary) -> None:
+    def show(self, summary: Summary, congruent: bool) -> None:
         cued, other = summary.cued_times, summary.other_times
         put(self.source, {"x": np.arange(VISION_STEPS) + 1, "cued": cued, "other": other})
         # Step 1 can tower over the rest, so it may leave the plot, and is written out.
@@ -213,9 +224,10 @@ class TimesPlot(LivePlot):
                 self.figure.yaxis,
                 {reach * i / 2: f"{reach * abs(i) / 2:.0%}" for i in range(-2, 3)},
             )
+        names = images(congruent, " image")
         words = [
-            f"cued image: {summary.p_cued:.0%} in all, {cued[0]:.0%} at step 1",
-            f"other image: {summary.p_other:.0%} in all, {other[0]:.0%} at step 1",
+            f"{names[0]}: {summary.p_cued:.0%} in all, {cued[0]:.0%} at step 1",
+            f"{names[1]}: {summary.p_other:.0%} in all, {other[0]:.0%} at step 1",
         ]
         heights = [0.8 * reach, -0.8 * reach]
         put(self._words, {"x": [VISION_STEPS] * 2, "y": heights, "text": words})

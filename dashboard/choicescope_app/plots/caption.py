@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from bokeh.models import Plot
 
-Columns = str | Mapping[str, Mapping[float, str]]
+from choicescope.criterion.models import MODELS
+
+Columns = str | Mapping[str, Mapping[Any, str]]
 """What an axis is called in saved numbers. An axis of categories instead has one column or more,
 each with its words by place, and a point gets those of the nearest place."""
 
@@ -36,3 +39,11 @@ class Caption:
 def caption(figure: Plot) -> Caption:
     """Only a `LivePlot`, or a figure with `figures.drawing.axes`, has one."""
     return figure._caption
+
+
+def notes(figure: Plot) -> list[str]:
+    """The paragraphs under a saved picture."""
+    about = caption(figure)
+    series = {(r.name or "").partition(",")[0] for r in figure.renderers if r.visible}
+    spelled = [f"{name}: {model.description}." for name, model in MODELS.items() if name in series]
+    return [*filter(None, [about.reading, " ".join(spelled), *about.settings()])]

@@ -47,6 +47,7 @@ class TrajectoryPlot(ModelPlot):
             (-HEADROOM, HEADROOM),
             tooltips=[("trial", "@x"), ("criterion", "@$name{0.00}")],
         )
+        self.caption.x, self.caption.y = "Trial", "Criterion or stimulus"
         self.guide(0)
         self.stimuli = columns("x", "y", "fill", "label")
         dots = Scatter(x="x", y="y", size=7, fill_alpha="fill")
@@ -138,6 +139,11 @@ class HistoryPlot(ModelPlot):
         now.update(axis_line_color=None, major_label_text_color=theme.INK)
         now.update(major_label_text_font_style="bold")
         now.axis_label = "Stimulus 2 back (top), 1 back and now"
+        self.caption.y = "p(L)"
+        self.caption.x = {
+            f"Stimulus {when}": {int(x): LEVELS[cell[i]] for cell, x in np.ndenumerate(PLACES)}
+            for i, when in enumerate(("now", "1 back", "2 back"))
+        }
 
     def show(self, mean: Floats, error: Floats, predicted: Mapping[Model, Floats]) -> None:
         """Draw people and models from their cells, each of shape (3, 3, 3)."""
@@ -228,7 +234,7 @@ class PsychometricPlot(LivePlot):
         self.guide(0.5)
         self._boundary = self.guide(0, "height")
         self.people = People(self, "share", (0, 1))
-        self.curve("joined", self.people.source, "y", theme.FAINT)
+        self.joined = self.curve("observed", self.people.source, "y", theme.FAINT)
 
     def show(self, curve: "Curve", cued: bool) -> None:
         boundary = 0.5 if cued else 0

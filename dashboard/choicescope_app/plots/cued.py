@@ -46,6 +46,7 @@ class ResponseTimePlot(_Comparison):
     def __init__(self) -> None:
         axes = "Response time (s)", "wrong ← density → correct", (0, 1), (0, 1)
         super().__init__("Response times", *axes, measure="per second", limits=(-np.inf, np.inf))
+        self.caption.y = "Density (negative for wrong responses)"
         self.figure.yaxis.formatter = CustomJSTickFormatter(
             code="return +Math.abs(tick).toFixed(2)"
         )
@@ -90,6 +91,7 @@ class AccuracyPlot(_Comparison):
         # Beyond three conditions there is room only for the first letters.
         labels = (n.replace(" ", "\n") if len(x) < 4 else n.replace(" ", "\n")[:8] for n in names)
         ticks(self.figure.xaxis, dict(enumerate(labels)))
+        self.caption.x = {"Cue": dict(enumerate(names))}
         accuracy, error = subject.observed.accuracy
         self.people.show(x, accuracy, error, names)
         lines = {name: fit.predicted.accuracy.value for name, fit in subject.fits.items()}
@@ -126,6 +128,7 @@ class _BySubject(LivePlot):
     def __init__(self, *axes: Any, series: Mapping[str, str]) -> None:
         super().__init__(*axes)
         ticks(self.figure.xaxis, {})
+        self.caption.x = "Subject"
         hover = self.hover(
             [("subject", "@label"), ("", "$name"), ("", "@y{0.00} (@low{0.00} to @high{0.00})")]
         )
@@ -140,7 +143,8 @@ class _BySubject(LivePlot):
     def draw(self, series: str, rows: pd.DataFrame) -> None:
         """The rows have x, y, low and high, and their index holds the labels."""
         values = {name: rows[name].to_numpy(float) for name in ("x", "y", "low", "high")}
-        put(self._sources[series], values | {"label": list(rows.index)})
+        names = list(rows.index)
+        put(self._sources[series], values | {"label": names, "x_value": names})
 
 
 class GainPlot(_BySubject):
@@ -153,6 +157,7 @@ class GainPlot(_BySubject):
         series = {"subjects": "#9aa1a9", "this subject": theme.MEMORY, "group mean": theme.INK}
         axes = "", "Memory gain, 95% interval", (0, 1), (-0.05, MEMORY_GAIN.high + 0.05)
         super().__init__("Memory’s use of the cue", *axes, series=series)
+        self.caption.y = "Memory gain"
         self.guide(1, line_color=theme.GREY, line_dash="dashed")
         self.label(4, 1.02, "the paper’s observer", x_units="screen")
 
@@ -200,6 +205,7 @@ class LeadPlot(_BySubject):
         series = {f"over {model.description}": model.colour for model in baselines}
         axes = "Subjects; bars span the noise", "worse ← lead in AIC → better", (0, 1), (0, 1)
         super().__init__("Does precision weighting beat the baselines?", *axes, series=series)
+        self.caption.y = "Lead in AIC"
         self.guide(0, line_color=theme.GREY)
 
     def show(self, result: CuedResult) -> None:

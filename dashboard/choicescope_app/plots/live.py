@@ -25,6 +25,7 @@ from bokeh.models import (
     Title,
 )
 from bokeh.plotting import figure
+from bokeh.transform import transform
 from numpy.typing import ArrayLike
 
 from choicescope.arrays import Floats, Ints
@@ -36,6 +37,8 @@ Tooltips = list[tuple[str, str]]
 
 # As shares of an axis's usual span: the room left beyond the data, and the step by which it grows.
 MARGIN, GROWTH = 0.015, 1 / 3
+# A row of beads, which no live line looks like.
+GHOST = {"line_alpha": 0.75, "line_width": 3.5, "line_dash": [0, 7], "line_cap": "round"}
 
 
 class LivePlot:
@@ -122,7 +125,7 @@ class LivePlot:
         return tool
 
     def guide(self, at: float, dimension: str = "width", **line: Any) -> Span:
-        """A line of reference, across the plot's "width" or its "height"."""
+        """A line of reference, across the plot's "width" or "height". A name puts it in legends."""
         look = {"line_color": theme.FAINT, "level": "underlay"} | line
         self.figure.add_layout(span := Span(location=at, dimension=dimension, **look))
         return span
@@ -182,10 +185,14 @@ class LivePlot:
         """Leave ghosts of the curves as they are now, or clear them."""
         for curve in self._curves:
             if pinned and curve.visible and curve not in self._ghosts:
-                glyph = curve.glyph.clone(x="x", y="y", line_alpha=0.45, line_dash="dotted")
+                glyph = curve.glyph.clone(x="x", y="y", **GHOST)
                 source = columns("x", "y")
                 self._ghosts[curve] = self.add(
-                    f"{curve.name}, pinned", source, glyph, y_range_name=curve.y_range_name
+                    f"{curve.name}, pinned",
+                    source,
+                    glyph,
+                    y_range_name=curve.y_range_name,
+                    level="underlay",
                 )
         for curve, ghost in self._ghosts.items():
             ghost.visible = pinned and curve.visible
@@ -253,16 +260,17 @@ def frame(plots: Sequence[LivePlot], *values: ArrayLike) -> None:
         plot.figure.y_range.update(start=known.min() - 0.08 * span, end=known.max() + 0.08 * span)
 
 
-def ticks(axis: Any, labels: Mapping[float, str]) -> None:
+def ticks(axis: Any, labels: Mapping[Any, str]) -> None:
     """Put an axis's ticks at these places, with these words."""
     axis.update(ticker=FixedTicker(ticks=sorted(labels)), major_label_overrides=dict(labels))
 
 
-def in_threes(axis: Any) -> None:
-    """Where labels that come in threes would touch, leave out the middle one of each."""
+def in_threes(axis: Any, gap: int = 2) -> None:
+    """Of labels that come in threes, leave out the middle ones if any are within ``gap`` pixels."""
     axis.major_label_policy = CustomLabelingPolicy(
-        code="""const crowded = [...indices].some((i) => i > 0 && distance(i - 1, i) < 2)
-        for (const i of indices) if (!crowded || i % 3 != 1) yield i"""
+        args={"gap": gap},
+        code="""const crowded = [...indices].some((i) => i > 0 && distance(i - 1, i) < gap)
+        for (const i of indices) if (!crowded || i % 3 != 1) yield i""",
     )
 
 
@@ -319,7 +327,8 @@ class MapPlot(LivePlot):
         # A slight overlap hides the seams.
         side = 1.04 * (centres[1] - centres[0]) if len(centres) > 9 else centres[1] - centres[0]
         cells = Rect(x="x", y="y", width=side, height=side, line_color=None)
-        cells.fill_color = {"field": "value", "transform": colours}
+        colours.name = name
+        cells.fill_color = transform("value", colours)
         hover = self.hover([("", "@label"), (name, f"@value{{{digits}}}")])
         self.add(name, self.source, cells, hover, legend=False)
         self._mark = columns("x", "y", "label")

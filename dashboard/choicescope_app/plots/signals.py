@@ -39,6 +39,9 @@ class Series(NamedTuple):
 class SeriesPlot(LivePlot):
     """Means with standard errors: bands over time, or bars where there is one time point."""
 
+    kind: str
+    """What tells the series apart, which labels the axis where there is no time."""
+
     def __init__(self) -> None:
         super().__init__("", "", "", (0, 1), (0, 1))
         self.guide(0)
@@ -78,7 +81,9 @@ class SeriesPlot(LivePlot):
             axis.axis_label = f"Time ({unit})" if unit else "Time"
         else:
             self.figure.x_range.update(start=-0.6, end=len(series) - 0.4)
-            ticks(axis, dict(enumerate(one.name for one in series)))
+            names = dict(enumerate(one.name for one in series))
+            ticks(axis, names)
+            axis.axis_label, self.caption.x = self.kind, {self.kind: names}
 
     def point_at(self, recording: Recording, time: int) -> None:
         self.cursor.update(location=recording.times[time], visible=len(recording.times) > 1)
@@ -99,6 +104,7 @@ class SeriesPlot(LivePlot):
 class SlopePlot(SeriesPlot):
     """Filled markers pass the correction for many tests."""
 
+    kind = "Model"
     reading = (
         "Above 0, the measure is higher on trials that the model finds more uncertain; bars or "
         "bands are ± SE, and filled markers pass the correction for many tests."
@@ -120,6 +126,7 @@ class SlopePlot(SeriesPlot):
 class HalvesPlot(SeriesPlot):
     """The mean signal on the more uncertain half of trials, in colour, and on the rest."""
 
+    kind = "Uncertainty"
     reading = (
         "Colour is the mean ± SE on the half of the trials that the model finds more uncertain, "
         "and grey on the rest, so a gap means that the signal follows uncertainty."

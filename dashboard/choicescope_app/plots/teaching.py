@@ -20,6 +20,7 @@ from bokeh.models import (
 from bokeh.palettes import interp_palette
 
 from choicescope.arrays import Floats
+from choicescope.criterion.analysis.diagnostics import BINS
 from choicescope.criterion.fitting.population import Interval
 from choicescope.criterion.history import LAGS
 from choicescope.criterion.model import Model
@@ -31,6 +32,7 @@ from choicescope.parameters import Parameter, number
 from choicescope_app import theme
 from choicescope_app.plots.criterion import LagPlot
 from choicescope_app.plots.live import LivePlot, MapPlot, ModelPlot, columns, in_threes, put, ticks
+from choicescope_app.plots.x_pattern import DASHES, fills
 
 REACH = 3.2
 # The density that fills a row. A taller curve is scaled down to it.
@@ -115,6 +117,7 @@ class WeightPlot(LivePlot):
         )
         ticks(self.figure.xaxis, {int(lag): str(lag) for lag in LAGS})
         ticks(self.figure.yaxis, {0: "0", 0.5: "0.5", 1: "1"})
+        self.caption.x = "Lag"
         self.source = columns("x", "y", "text")
         hover = self.hover([("lag", "@x"), ("stimulus", "@text"), ("weight", "@y{0.000}")])
         bars = VBar(x="x", top="y", width=0.7, line_color=None)
@@ -130,7 +133,6 @@ class WeightPlot(LivePlot):
 
 
 UNCERTAINTY_RANGE = (-0.72, 0.03)
-THIRDS = ("low", "mid", "high")
 # The width of a model's panel: three thirds and a gap.
 PANEL = 4
 
@@ -171,7 +173,7 @@ class XPatternPlot(LivePlot):
         self.figure.add_layout(LinearAxis(), "below")
         theme.style(self.figure)
         self._bins, self._names = self.figure.xaxis
-        in_threes(self._bins)
+        in_threes(self._bins, gap=6)
         self._names.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0)
         self._names.update(major_label_text_color=theme.INK, major_label_text_font_style="bold")
         self._names.axis_label = "Criterion, in thirds of the trials"
@@ -207,14 +209,16 @@ class XPatternPlot(LivePlot):
         self.show_only(models, self._add_model)
         self.figure.x_range.update(start=0.2, end=PANEL * max(len(models), 1) - 0.2)
         panels = {PANEL * i: model for i, model in enumerate(models)}
-        ticks(self._bins, {x + 1 + j: name for x in panels for j, name in enumerate(THIRDS)})
+        thirds = {x + 1 + j: name for x in panels for j, name in enumerate(BINS)}
+        self.caption.x = {"Criterion, in thirds": thirds}
+        ticks(self._bins, thirds)
         ticks(self._names, {x + 2: model.name for x, model in panels.items()})
 
     def _add_model(self, model: Model) -> None:
         source = self._sources[model] = columns("x", "S", "M", "L")
-        for level, fill in ("S", "white"), ("M", theme.FAINT), ("L", model.colour):
+        for level, dash, fill in zip("SML", DASHES, fills(model.colour), strict=True):
             name = f"{model.name}, {level}"
-            self.curve(name, source, level, model.colour)
+            self.curve(name, source, level, model.colour, line_dash=dash)
             markers = Scatter(x="x", y=level, marker=model.marker, size=10, line_width=1.5)
             markers.update(fill_color=fill, line_color=model.colour)
             self.add(name, source, markers, self._hover)
@@ -263,7 +267,7 @@ class ParametersAmongPlot(LivePlot):
             (-0.5, len(parameters) - 0.5),
             (-LIMIT - 0.12, LIMIT + 0.12),
         )
-        self._names = [p.name for p in parameters]
+        self._names, self.caption.y = [p.name for p in parameters], "Value"
         ticks(
             self.figure.xaxis, {i: p.meaning.replace(" ", "\n") for i, p in enumerate(parameters)}
         )

@@ -13,6 +13,14 @@ from choicescope_app.plots.live import LivePlot, columns, frame, put, ticks
 
 STATIC = "SC"
 
+# The lines of S, M and L. None is dotted, as a ghost is.
+DASHES: tuple[list[int], ...] = ([7, 4], [9, 3, 2, 3], [])
+
+
+def fills(colour: str) -> tuple[str, str, str]:
+    """The markers of S, M and L fill up as the stimulus grows."""
+    return "white", theme.FAINT, colour
+
 
 class XPlot(LivePlot):
     """A line per stimulus over thirds of the criterion, named at its right end."""
@@ -21,12 +29,12 @@ class XPlot(LivePlot):
         "If the measure follows uncertainty, it falls for small stimuli (S) and rises for large "
         "ones (L) as the criterion rises, so their lines cross; M is medium."
     )
-    DASHES = ("dashed", "dotted", "solid")
     DODGE = (-0.05, 0, 0.05)
 
     def __init__(self) -> None:
         super().__init__("", "", "", (-0.3, 2.45), (0, 1))
         ticks(self.figure.xaxis, dict(enumerate(BINS)))
+        self.caption.x = {"Criterion, in thirds": dict(enumerate(BINS))}
         self._hover = self.hover([("", "$name"), ("criterion", "@label"), ("mean", "@y")])
         self._sources: dict[tuple[Model | None, int], ColumnDataSource] = {}
         self._names = self.words("labels", text_baseline="middle")
@@ -53,16 +61,17 @@ class XPlot(LivePlot):
 
     def _add_lines(self, model: Model | None) -> None:
         whose, colour = (model.name, model.colour) if model else ("observed", theme.PEOPLE)
-        for level, dash in enumerate(self.DASHES):
+        for level, dash in enumerate(DASHES):
             name = f"{whose}, {LEVELS[level]}"
             self._sources[model, level] = source = columns("x", "y", "low", "high", "label")
             width = 2.5 if model and model.name != STATIC else 1.2
             self.curve(name, source, "y", colour, self._hover, line_dash=dash, line_width=width)
             if model is None:
                 bars = Segment(x0="x", x1="x", y0="low", y1="high", line_color=colour)
-                points = Scatter(x="x", y="y", size=7, fill_color="white", line_color=colour)
+                points = Scatter(x="x", y="y", size=8, line_color=colour)
+                points.fill_color = fills(colour)[level]
                 for glyph in bars, points:
-                    self.add(name, source, glyph, legend=False)
+                    self.add(name, source, glyph)
 
 
 def observers_x_plot(mean: Floats, error: Floats) -> XPlot:

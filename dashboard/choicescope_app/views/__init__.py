@@ -12,8 +12,9 @@ import panel as pn
 import param
 from bokeh.events import Tap
 
-from choicescope_app.plots.live import LivePlot
-from choicescope_app.state import State, from_query
+from choicescope_app.plots.live import LivePlot, MapPlot
+from choicescope_app.state import State
+from choicescope_app.views import settings
 from choicescope_app.widgets.inputs import Options
 from choicescope_app.widgets.layout import Text, box, grid
 
@@ -22,7 +23,8 @@ from choicescope_app.widgets.layout import Text, box, grid
 class View:
     """``draw`` reads only the state it is given, which for ghosts is that of the pin.
 
-    ``tap`` changes the state after a click at (x, y) in the first plot.
+    ``tap`` changes the state after a click at (x, y) in the first plot. ``readout`` gives what
+    stands beside the plot as a sentence, for a saved picture.
     """
 
     layout: Any
@@ -30,6 +32,11 @@ class View:
     follows: Collection[str]
     draw: Callable[[State], None]
     tap: Callable[[State, float, float], None] | None = None
+    readout: Callable[[State], str] | None = None
+
+    @property
+    def has_ghosts(self) -> bool:
+        return not all(isinstance(plot, MapPlot) for plot in self.plots)
 
 
 def keep_live(
@@ -51,10 +58,25 @@ def keep_live(
                 _veil(view, not state.attempt(partial(_redraw, view, state, changed)))
 
     for view in views:
+        for plot in view.plots:
+            plot.caption.settings = partial(_in_words, view, state)
         if view.tap:
             _take_taps(view.plots[0], state, view.tap)
     state.param.watch(refresh, list({"pinned", *sight}.union(*(view.follows for view in views))))
     refresh()
+
+
+def _in_words(view: View, state: State) -> list[str]:
+    lines = [view.readout(state)] if view.readout else []
+    lines.append(settings.in_words(state, view.follows))
+    if state.pinned is not None and view.has_ghosts:
+        lines.append(settings.ghosts_in_words(state, view.follows))
+    return lines
+
+
+def ghost_key(state: State, views: Sequence[View]) -> Text:
+    """What the ghosts in these views were pinned at. It is hidden while there are none."""
+    return settings.ghost_key(state, {n for view in views if view.has_ghosts for n in view.follows})
 
 
 def _redraw(view: View, state: State, changed: set[str]) -> None:
@@ -81,7 +103,7 @@ def _take_taps(plot: LivePlot, state: State, act: Callable[[State, float, float]
 
 def _pin(view: View, state: State) -> None:
     if state.pinned is not None:
-        view.draw(State(observed=state.observed, **from_query(state.pinned)[0]))
+        view.draw(settings.pinned_state(state))
     for plot in view.plots:
         plot.pin(state.pinned is not None)
 
@@ -131,7 +153,8 @@ def tabbed(state: State, page: str, tabs: Mapping[str, Tab]) -> list[Any]:
             lambda _: state.page == page and getattr(state, setting) == name,
             sight=("page", setting),
         )
-        return box("tab", layout, Text(tabs[name].caption, css_classes=["caption"]))
+        caption = Text(tabs[name].caption, css_classes=["caption"])
+        return box("tab", layout, ghost_key(state, views), caption)
 
     labels = {name: tab.label for name, tab in tabs.items()}
     return [Options(state, setting, labels, "Views", "tabs"), one_of(state, setting, build, "tab")]

@@ -19,9 +19,11 @@ from choicescope_app.plots.accumulator import (
     PrecisionPlot,
     TimesPlot,
     TracePlot,
+    images,
 )
 from choicescope_app.state import ACCUMULATOR_PARAMETERS, State
 from choicescope_app.views import View
+from choicescope_app.views.settings import phrases
 from choicescope_app.widgets.files import card
 from choicescope_app.widgets.layout import Text, box
 
@@ -50,21 +52,34 @@ def decision() -> View:
     def draw(state: State) -> None:
         paths, summary = simulated(state.accumulator, state.seed)
         plot.show(paths, summary)
-        readout.show(_outcomes(summary))
+        readout.show(_outcomes(summary, state.congruent))
 
-    return View(box("beside", card(plot.figure), readout), [plot], ACCUMULATOR, draw)
+    def in_words(state: State) -> str:
+        _, summary = simulated(state.accumulator, state.seed)
+        cued, other = images(state.congruent, " image")
+        return (
+            f"Of {TRIALS.default:,} trials: {cued} {summary.p_cued:.1%}, {other} "
+            f"{summary.p_other:.1%}, undecided {summary.p_undecided:.1%}. Mean decision time "
+            f"{number(summary.mean_decision_sample)} steps."
+        )
+
+    layout = box("beside", card(plot.figure), readout)
+    return View(layout, [plot], ACCUMULATOR, draw, readout=in_words)
 
 
-def _outcomes(summary: Summary) -> str:
-    def share(words: str, value: float, colour: str) -> str:
-        bar = '<div><dt>{0}</dt><dd>{1}<i style="--share: {1}; --colour: {2}"></i></dd></div>'
-        return html(bar, words, f"{value:.1%}", colour)
+def _outcomes(summary: Summary, congruent: bool) -> str:
+    def share(words: str, value: float, colour: str, verdict: str = "") -> str:
+        bar = (
+            '<div><dt>{0}</dt><dd>{1} <small class="{3}">{3}</small>'
+            '<i style="--share: {1}; --colour: {2}"></i></dd></div>'
+        )
+        return html(bar, words, f"{value:.1%}", colour, verdict)
 
     return html(
         '<dl class="outcomes">{}{}{}<div><dt>Decision time</dt><dd>{} <small>steps</small></dd>'
         "</div></dl>",
-        share("Cued image", summary.p_cued, theme.CUED),
-        share("Other image", summary.p_other, theme.OTHER),
+        share("Cued image", summary.p_cued, theme.CUED, "correct" if congruent else "wrong"),
+        share("Other image", summary.p_other, theme.OTHER, "wrong" if congruent else "correct"),
         share("Undecided", summary.p_undecided, theme.GREY),
         number(summary.mean_decision_sample),
     )
@@ -100,7 +115,10 @@ def condition(name: str) -> View:
     def draw(state: State) -> None:
         plot.show(simulate(replace(state.accumulator, **fixed), trials=1, seed=state.seed))
 
-    return View(card(plot.figure), [plot], ACCUMULATOR - set(fixed), draw)
+    def in_words(_: State) -> str:
+        return f"This condition: {', '.join(phrases(State(**fixed), fixed).values())}."
+
+    return View(card(plot.figure), [plot], ACCUMULATOR - set(fixed), draw, readout=in_words)
 
 
 def precision() -> View:
@@ -128,7 +146,7 @@ def decision_times() -> View:
     plot = TimesPlot()
 
     def draw(state: State) -> None:
-        plot.show(simulated(state.accumulator, state.seed)[1])
+        plot.show(simulated(state.accumulator, state.seed)[1], state.congruent)
 
     return View(card(plot.figure), [plot], ACCUMULATOR, draw)
 
@@ -136,7 +154,7 @@ def decision_times() -> View:
 def accuracy_map() -> View:
     plot = ConditionMap(
         "How often the target is chosen",
-        "accuracy",
+        "Accuracy",
         LEVELS,
         1,
         "#a59be0",
@@ -149,7 +167,7 @@ def accuracy_map() -> View:
 def time_map() -> View:
     plot = ConditionMap(
         "How many steps a decision takes",
-        "steps",
+        "Mean steps",
         LEVELS,
         60,
         "#f0b94a",

@@ -221,7 +221,8 @@ def x_pattern() -> View:
 def observers_x_pattern() -> View:
     plot = observers_x_plot(*observers_rt())
     # People's data follow no slider, and leave no ghosts.
-    return View(card(plot.figure), [], set(), lambda _: None)
+    whose = card(plot.figure, lambda: "Means ± within-subject SE. Data of Lee, Lee, Choe and Lee.")
+    return View(whose, [], set(), lambda _: None)
 
 
 def lag_map() -> View:

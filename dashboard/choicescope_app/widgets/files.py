@@ -11,9 +11,10 @@ from panel.custom import JSComponent
 
 from choicescope import limits
 from choicescope.errors import InputError
-from choicescope.export import rows_to_csv
 from choicescope.files import File
-from choicescope_app.plots import numbers
+from choicescope_app.markup import help_tip
+from choicescope_app.plots.caption import caption, notes
+from choicescope_app.plots.tidy import as_csv
 
 
 class Dropper(JSComponent):
@@ -64,16 +65,22 @@ class Dropper(JSComponent):
 
 
 class PlotHeader(JSComponent):
-    """A plot's title as text, which wraps where a canvas would cut it, and the buttons to save."""
+    """A plot's title as text, which wraps where a canvas would cut it, its help and its buttons."""
+
+    tip = param.String()
 
     _esm = "save.js"
 
     def __init__(self, figure: Plot) -> None:
-        super().__init__(sizing_mode="stretch_width", margin=0, css_classes=["plot-header"])
+        tip = str(help_tip(caption(figure).reading))
+        super().__init__(
+            tip=tip, sizing_mode="stretch_width", margin=0, css_classes=["plot-header"]
+        )
         self._figure = figure
 
-    def _handle_msg(self, _: object) -> None:
-        self._send_msg(rows_to_csv(*numbers(self._figure)))
+    def _handle_msg(self, kind: str) -> None:
+        content = {"csv": as_csv(self._figure)} if kind == "csv" else {"notes": notes(self._figure)}
+        self._send_msg({"format": kind, **content})
 
 
 class _FigurePane(pn.pane.Bokeh):
@@ -85,8 +92,13 @@ class _FigurePane(pn.pane.Bokeh):
         self.object._event_callbacks = callbacks
 
 
-def card(figure: Plot, **params: Any) -> pn.Column:
-    """The figure, filling a cell of a `grid`, or the width and the ``height`` given."""
+def card(figure: Plot, origin: Callable[[], str] | None = None, **params: Any) -> pn.Column:
+    """The figure, filling a cell of a `grid`, or the width and the ``height`` given.
+
+    ``origin`` says, under a saved picture, what it was drawn from. `keep_live` does that for views.
+    """
+    if origin:
+        caption(figure).settings = lambda: [origin()]
     figure.update(sizing_mode="stretch_both", width=None, height=None)
     figure.title.visible = False
     sizing_mode = "stretch_width" if "height" in params else "stretch_both"

@@ -31,21 +31,24 @@ class Sheet:
 
     def __init__(self, state: State, doing: str, pick: Callable[[str], None] | None = None) -> None:
         self.job, self._doing, self._pick = Job(state), doing, pick
-        self._again = button("Run again", lambda: self.draw(self._work))
+        self._again = button("Run again", lambda: self.draw(self._work, self._origin))
         self._again.visible = False
         self._body = box("stack", styles={"gap": "1.6rem"})
         self.layout = stack(self.job, self._again, self._body)
         self.job.param.watch(self._offer_again, "doing")
 
-    def draw(self, work: Work) -> None:
-        """``work`` runs on a thread, as does the drawing of the figures, which loads HoloViews."""
+    def draw(self, work: Work, origin: str) -> None:
+        """``work`` runs on a thread, as does the drawing of the figures, which loads HoloViews.
+
+        ``origin`` says what the findings rest on, under a saved picture.
+        """
 
         def with_figures(progress: Progress) -> list[tuple[Finding, Sequence[Plot]]]:
             findings = work(progress)
             figures = run_batch(lambda finding: finding.figures(), findings, progress=progress)
             return list(zip(findings, figures, strict=True))
 
-        self._work = work
+        self._work, self._origin = work, origin
         self._body.styles = self._body.styles | {"opacity": "0.35"}
         self.job.start(self._doing, with_figures, self._show)
 
@@ -66,8 +69,11 @@ class Sheet:
         pickable = [f for f in figures if self._pick and _offer_picks(f, self._pick)]
         if pickable:
             caption += html('<div class="caption">Click a point to see that fit.</div>')
-        cells = [words(body)] if body else []
-        table = grid(*cells, *map(card, figures), columns=finding.columns, row_height=1)
+        cells: list[Any] = [words(body)] if body else []
+        # These may still be saved, faded, while the next are worked out.
+        origin = self._origin
+        cells += [card(figure, lambda: origin) for figure in figures]
+        table = grid(*cells, columns=finding.columns, row_height=1)
         table.styles = table.styles | {"--rows": f"minmax({finding.height}px, auto)"}
         return stack(words(sentence), table, words(caption))
 

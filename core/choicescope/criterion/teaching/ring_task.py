@@ -98,7 +98,7 @@ def run_order(seed: int) -> Floats:
 
 def trials_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """The project's table. A missed ring has None for its choice and its RT."""
-    return rows_to_csv(COLUMNS, rows)
+    return rows_to_csv(COLUMNS, [[*map(row.get, COLUMNS)] for row in rows])
 
 
 def subject_of(rows: Sequence[Mapping[str, Any]]) -> Subject:

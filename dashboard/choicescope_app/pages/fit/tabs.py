@@ -5,13 +5,14 @@ which is faster, and have controls of their own.
 """
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
 import panel as pn
 import param
+from bokeh.models import Plot
 
 from choicescope.criterion.models import MODELS, THESIS_MODELS
 from choicescope.errors import InputError
@@ -27,6 +28,7 @@ from choicescope.signals.analysis import (
 )
 from choicescope.signals.read import read_signal
 from choicescope.signals.recording import signal_columns
+from choicescope_app.findings.generic import origin
 from choicescope_app.findings.render import Html, as_html
 from choicescope_app.findings.signals import anova, slopes
 from choicescope_app.markup import html
@@ -73,7 +75,8 @@ def _sheet(analysis: Analysis, name: str) -> pn.Column:
             analysis.param.update(subject=subject, tab=next(iter(analysis.topics)))
 
     def draw() -> None:
-        sheet.draw(partial(analysis.topics[name].findings, analysis.result, analysis.subject))
+        work = partial(analysis.topics[name].findings, analysis.result, analysis.subject)
+        sheet.draw(work, origin(analysis.result, analysis.subject if topic.per_subject else ""))
 
     topic = analysis.topics[name]
     sheet = Sheet(analysis.state, topic.doing, pick)
@@ -84,6 +87,11 @@ def _sheet(analysis: Analysis, name: str) -> pn.Column:
 def _first_finding(analysis: Analysis) -> Html:
     topic = analysis.topics[analysis.tab]
     return as_html(topic.findings(analysis.result, analysis.subject)[0])
+
+
+def _cards(analysis: Analysis, figures: Iterable[Plot]) -> list[pn.Column]:
+    """For plots that follow the subject shown."""
+    return [card(figure, lambda: origin(analysis.result, analysis.subject)) for figure in figures]
 
 
 def _verdict_row(verdict: Text, label: str, act: Callable[[], None]) -> pn.Column:
@@ -107,7 +115,7 @@ def _subject(analysis: Analysis) -> pn.Column:
         open_in_explore(analysis.state, analysis.fitted)
 
     analysis.follow("subject", ["result", "subject"], draw)
-    cells = grid(table, *map(card, plots.figures))
+    cells = grid(table, *_cards(analysis, plots.figures))
     # The first row grows with its table, so that no term is ever out of sight.
     cells.styles = cells.styles | {"grid-template-rows": "minmax(min-content, 1fr)"}
     return box("tab", _verdict_row(verdict, "Open in Explore", send), cells)
@@ -124,7 +132,7 @@ def _cued(analysis: Analysis) -> pn.Column:
         plots.show(analysis.result, analysis.fitted)
         if len(times) != len(plots.times):
             times.param.update(
-                objects=[card(plot.figure) for plot in plots.times],
+                objects=_cards(analysis, (plot.figure for plot in plots.times)),
                 styles=times.styles | {"--columns": str(min(len(plots.times), 3))},
             )
 
@@ -132,7 +140,8 @@ def _cued(analysis: Analysis) -> pn.Column:
         analysis.state.param.update(asdict(analysis.fitted.settings), page="accumulator")
 
     analysis.follow("cued", ["result", "subject"], draw)
-    below = grid(*(card(plot.figure) for plot in plots.summaries), columns=3, row_height=ROW_HEIGHT)
+    summaries = _cards(analysis, (plot.figure for plot in plots.summaries))
+    below = grid(*summaries, columns=3, row_height=ROW_HEIGHT)
     top = _verdict_row(verdict, "Open in Accumulator", send)
     return stack(top, table, times, below, styles=TALL)
 
@@ -163,9 +172,10 @@ def _rt_view(tests: SignalResult) -> list[pn.Column]:
     cross()
     sentence, body, _ = as_html(slopes(tests, tests.lead))
     switch = Options(bins, "model", {name: name for name in tests.fits}, "Bin by the criterion of")
-    crossing = card(pattern.observed.figure), card(pattern.predicted.figure)
+    whose = partial(origin, tests.result)
+    crossing = card(pattern.observed.figure, whose), card(pattern.predicted.figure, whose)
     return [
-        grid(box("stack cell", Text(sentence + body)), card(slope_figure(tests))),
+        grid(box("stack cell", Text(sentence + body)), card(slope_figure(tests), whose)),
         grid(*crossing, box("stack cell", Text(switch.caption), switch, table), columns=3),
     ]
 
@@ -195,7 +205,7 @@ class SignalView:
         self._slopes, self._halves, self._x = SlopePlot(), [HalvesPlot(), HalvesPlot()], XPlots()
         self._finding, self._table, self._anova = Text(), Text(), Text()
         plots = self._slopes, *self._halves, self._x.observed, self._x.predicted
-        self._cards = [card(plot.figure) for plot in plots]
+        self._cards = [card(plot.figure, self._origin) for plot in plots]
         key = box("stack cell", Text(KEY, css_classes=["note"]), self._anova)
         download = pn.widgets.FileDownload(
             callback=lambda: io.BytesIO(to_csv(tests.table()).encode()),
@@ -212,6 +222,11 @@ class SignalView:
         place.param.watch(self._draw_all, ["model", "channel"])
         place.param.watch(self._draw_moment, "time")
         self._draw_all()
+
+    def _origin(self) -> str:
+        channels = self._tests.recording.channels
+        channel = f" Channel {channels[self._place.channel]}." if len(channels) > 1 else ""
+        return origin(self._tests.result) + channel
 
     def _draw_all(self, *_: object) -> None:
         tests, channel = self._tests, self._place.channel
