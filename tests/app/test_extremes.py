@@ -122,7 +122,7 @@ def test_saved_numbers_are_values_and_not_places_on_a_warped_axis():
     assert saved.loc["part-correlation", "x"].max() == pytest.approx(47)
 
     plot = ParametersAmongPlot([PARAMETERS["r"]], {"r": np.array([0, 30, np.inf])})
-    plot.show(SimpleNamespace(parameters={"r": 2}, intervals={"r": (1, np.inf)}))
+    plot.show({"r": SimpleNamespace(low=1, median=2, high=np.inf)})
     saved = numbers(plot.figure).set_index("series")
     assert saved.loc["other observers", "y"].tolist() == [0, 30, np.inf]
     assert saved.loc["you", ["x", "y", "y low", "y high"]].tolist() == ["r", 2, 1, np.inf]
