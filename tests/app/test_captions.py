@@ -45,6 +45,8 @@ def check(figure):
     table = saved_csv(figure)
     assert not {"x", "y", "value", "text"} & set(table), title
     assert len(table.columns) > 1 and not table.duplicated().any(), title
+    for low in table.filter(regex=" low$"):
+        assert not (table[low] > table[low.removesuffix("low") + "high"]).any(), title
     assert "series" not in table or table["series"].notna().all(), title
 
 

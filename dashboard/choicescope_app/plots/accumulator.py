@@ -81,7 +81,7 @@ class DecisionPlot(LivePlot):
             line.location = side * paths.settings.threshold
             label.update(x=-paths.onset, y=line.location)
         for label, image in zip(self._choices, images(paths.settings.congruent), strict=True):
-            label.text = image
+            label.text = image.replace(" ", "\n")
         self.make_room([line.location for line in self._thresholds])
 
 

@@ -191,8 +191,8 @@ class XPatternPlot(LivePlot):
         for i, (model, (small, medium, large)) in enumerate(means.items()):
             x = PANEL * i + np.arange(1, 4)
             put(self._sources[model], {"x": x, "S": small, "M": medium, "L": large})
-            # Each letter stands under its line's lower end, and M under its peak.
-            places += [x[2], x[1], x[0]]
+            # Each letter stands under its line's lower end, and M beside its peak.
+            places += [x[2], x[1] + 0.6, x[0]]
             heights += [small[2], medium[1], large[0]]
         put(self._letters, {"x": places, "y": heights, "text": ["S", "M", "L"] * len(means)})
         # A ghost stays in its model's panel, wherever that has moved to.

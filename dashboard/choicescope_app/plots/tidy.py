@@ -94,9 +94,10 @@ def _parts(renderer: GlyphRenderer) -> Iterator[Part]:
             for i, (x, y) in enumerate(zip(data["xs"], data["ys"], strict=True))
         ]
     elif isinstance(glyph, Patch):
-        # A band, drawn out along its lower edge and back along the upper.
-        (x, _), (low, high) = np.reshape([data["x"], data["y"]], (2, 2, -1))
-        found = [{"x": x, "y low": low, "y high": high[::-1]}]
+        # A band, drawn out along one edge and back along the other.
+        (x, _), (out, back) = np.reshape([data["x"], data["y"]], (2, 2, -1))
+        low, high = np.sort([out, back[::-1]], axis=0)
+        found = [{"x": x, "y low": low, "y high": high}]
     else:
         drawn = _places(renderer, "x") | _places(renderer, "y")
         if _shade_name(renderer):

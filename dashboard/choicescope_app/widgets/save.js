@@ -91,8 +91,8 @@ async function picture(view, format, notes) {
   })
   // Stacked plots share the label of their lowest axis, and keep their own as its name.
   for (const axis of plot.below) axis.axis_label ||= axis.name
-  addColourBar(plot)
   addLegend(plot)
+  addColourBar(plot)
   write(plot, plot.title.text, TITLE, "above")
   // The blank line is a margin.
   for (const note of [...notes, " "]) write(plot, note, NOTE, "below")
