@@ -10,11 +10,13 @@ import pytest
 from bokeh.plotting import figure as bare_figure
 
 import choicescope as cs
+import cued
 from choicescope_app import figures, plots
-from choicescope_app.findings import topics
+from choicescope_app.findings import presentation, topics
 from choicescope_app.findings.criterion import plan
 from choicescope_app.lessons.parts import PLOTS
 from choicescope_app.plots.caption import caption, notes
+from choicescope_app.plots.cued import GainPlot
 from choicescope_app.plots.live import LivePlot
 from choicescope_app.state import State
 from choicescope_app.views import ghost_key, keep_live
@@ -64,6 +66,19 @@ def test_every_figure_of_a_fit_and_a_plan_has_its_sentence_and_labels(result):
     assert len(every) > 25
     for figure in every:
         check(figure)
+
+
+def test_every_figure_of_a_cued_fit_has_its_sentence_and_labels():
+    for topic in presentation(cued.result().family).topics:
+        for finding in topic.findings(cued.result(), cued.NAME):
+            for figure in finding.figures():
+                check(figure)
+    gain = GainPlot()
+    gain.show(cued.result(), cued.NAME)
+    row = saved_csv(gain.figure).iloc[0]
+    assert str(row["Subject"]) == cued.NAME
+    ends = row[["Memory gain", "Memory gain low", "Memory gain high"]].tolist()
+    assert ends == pytest.approx(cued.result().subjects[cued.NAME].memory_gain, abs=1e-6)
 
 
 def test_no_plot_can_be_made_or_shown_without_a_sentence():
