@@ -136,7 +136,7 @@ def test_csvs_of_a_fit_hold_its_values(result):
 def test_a_picture_gives_the_settings_that_bear_on_it_and_those_of_its_ghosts():
     assert ", incongruent" in notes(drawn("accuracy_map", congruent=False, pinned=""))[-1]
     figure = drawn("lags", models=["NBFW"], r=4, pinned="r=0.5&models=NBFW")
-    *_, names, settings, ghosts = notes(figure)
+    _, names, _, settings, ghosts = notes(figure)
     assert names.startswith("NBFW: ") and "SC" not in names
     assert "r = 4" in settings and "18 observers" in settings and "σ_LTC" not in settings
     assert "r = 0.5" in ghosts and "σ_stm" not in ghosts
@@ -150,6 +150,11 @@ def test_decisions_says_which_image_is_correct(congruent):
     shares = {verdict: float(share) for share, verdict in shares}
     assert shares["correct"] > 90 > 10 > shares["wrong"]
     assert f"image (correct) {shares['correct']}%" in notes(view.plots[0].figure)[1]
+
+
+def test_a_lessons_picture_has_the_numbers_that_stand_under_its_plot():
+    _, view = live("lags")
+    assert view.layout.select(Text)[0].content in notes(view.plots[0].figure)
 
 
 def test_the_ghosts_key_gives_the_pinned_values_and_marks_what_has_moved():

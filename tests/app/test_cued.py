@@ -5,6 +5,7 @@ import pytest
 
 import cued
 from choicescope_app.plots.cued import AccuracyPlot, GainPlot, ResponseTimePlot
+from plotted import saved_csv
 
 
 def test_plots_hold_the_subjects_trials():
@@ -20,6 +21,8 @@ def test_plots_hold_the_subjects_trials():
         2 * answered["correct"].mean() - 1
     )
     assert (times.people.source.data["high"] >= density).all() and density.max() > 1
+    saved = saved_csv(times.figure).groupby("response")["Density (negative for wrong responses)"]
+    assert saved.max()["wrong"] <= 0 <= saved.min()["correct"]
     gain = GainPlot()
     gain.show(cued.result(), cued.NAME)
     shown = gain.figure.select(name="this subject")[0].data_source.data

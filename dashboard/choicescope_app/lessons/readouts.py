@@ -26,7 +26,10 @@ def under(make: Callable[[], View], read: Callable[[State], str]) -> Callable[[]
             view.draw(state)
             line.show(read(state))
 
-        return replace(view, layout=box("keyed", view.layout, line), draw=draw)
+        def readout(state: State) -> str:
+            return " ".join(say(state) for say in (view.readout, read) if say)
+
+        return replace(view, layout=box("keyed", view.layout, line), draw=draw, readout=readout)
 
     return build
 

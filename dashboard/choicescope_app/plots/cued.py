@@ -20,6 +20,7 @@ from choicescope_app.plots.live import LivePlot, People, columns, frame, put, ti
 
 # People have too few trials for the models' fine bins.
 BINS_PER_POINT = 2
+RESPONSES = ("wrong", "correct")
 
 
 class _Comparison(LivePlot):
@@ -67,10 +68,12 @@ class ResponseTimePlot(_Comparison):
         x = np.tile(bin_centres(longest, BINS // BINS_PER_POINT), 2)
         labels = [f"{name}, {missed[condition]:.0f} without a response"] * len(x)
         self.people.show(x, sides * value[condition], error[condition], labels)
+        put(self.people.source, {"response": np.repeat(RESPONSES, len(x) // 2).tolist()})
         curves = {"x": np.tile(bin_centres(longest), (2, 1))}
         curves |= {model: line[condition] for model, line in lines.items()}
         # A blank point parts the wrong responses' line from the correct ones'.
         put(self.source, {k: np.column_stack([v, [np.nan] * 2]) for k, v in curves.items()})
+        put(self.source, {"response": np.repeat(RESPONSES, BINS + 1).tolist()})
 
 
 class AccuracyPlot(_Comparison):

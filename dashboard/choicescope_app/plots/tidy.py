@@ -18,8 +18,8 @@ _ENDS = {
     "x": [("x0", "x1"), ("left", "right")],
     "y": [("y0", "y1"), ("y1", "y2"), ("bottom", "top")],
 }
-# Columns of a source that say which point a row is, and what they are called when saved.
-_KEPT = {"subject": "subject", "trial": "trial", "label": "note"}
+# Columns of a source that say which point a row is.
+_KEYS = ("subject", "trial", "response")
 _MEASURES = {"y", "y low", "y high", "shade"}
 
 
@@ -29,7 +29,7 @@ def as_csv(figure: Plot) -> str:
     shade = next(filter(None, map(_shade_name, figure.renderers)), "value")
     x = _name_axis(rows, "x", about.x or figure.xaxis[-1].axis_label or "x")
     y = _name_axis(rows, "y", about.y or figure.yaxis[-1].axis_label or "y")
-    headings = {"series": "series", "subject": "subject", "trial": "trial"}
+    headings = {key: key for key in ("series", *_KEYS)}
     headings |= x | y | {"shade": shade, "note": "note"}
     used = [key for key in headings if any(key in row for row in rows)]
     return rows_to_csv([headings[key] for key in used], [[*map(row.get, used)] for row in rows])
@@ -87,7 +87,9 @@ def _rows(part: Part) -> Iterator[Row]:
 def _parts(renderer: GlyphRenderer) -> Iterator[Part]:
     """A glyph's columns. Each line of several is a part of its own."""
     data, glyph = renderer.data_source.data, renderer.glyph
-    kept = {key: data[name] for name, key in _KEPT.items() if name in data}
+    kept = {key: data[key] for key in _KEYS if key in data}
+    if "label" in data:
+        kept["note"] = data["label"]
     if isinstance(glyph, MultiLine):
         found = [
             {"x": x, "y": y} | {key: [column[i]] * len(x) for key, column in kept.items()}
