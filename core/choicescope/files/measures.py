@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -126,18 +127,23 @@ def shares(table: Table, name: str, needed: Bools) -> Floats:
     return values
 
 
+def _ungrouped(times: Floats) -> Floats:
+    """1.234 among whole milliseconds has a mark between its thousands."""
+    broken, hundreds = times[times > np.floor(times)], np.unique(times[times >= 100])
+    marked = len(broken) and 1 < broken.min() <= broken.max() < 30
+    if marked and len(hundreds) > 2 and hundreds[-1] < 1000:
+        return np.where(np.abs(times) < 30, times * 1000, times)
+    return times
+
+
 def seconds_per_unit(table: Table, mapping: Mapping, name: str) -> Floats:
     """For each row, since one subject or file may be in seconds and the next in milliseconds."""
-    times = np.abs(table[name].numbers)
+    times = _ungrouped(table[name].numbers)
     unit = mapping.rt_unit if name == mapping.rt else None
     if unit or not (times > 30).any():
         return np.full(len(table), UNITS[unit or "s"])
-    # 1.234 beside 987 has a mark between its thousands, though such cells may be the most.
-    hundreds = np.unique(times[times >= 100])
-    if len(hundreds) > 2 and hundreds[-1] < 1000 and not (abs(times - 0.5) < 0.5).any():
-        return np.full(len(table), UNITS["ms"])
     owner = subjects(table, mapping)[0] * len(table.sheets) + table.sheet
-    usual = pd.Series(times).where(table[name].numbers > 0).groupby(owner).transform("median")
+    usual = pd.Series(times).where(times > 0).groupby(owner).transform("median")
     return np.where(usual > 30, UNITS["ms"], UNITS["s"])
 
 
@@ -146,15 +152,12 @@ def response_times(table: Table, mapping: Mapping, answered: Bools) -> Floats:
     if not mapping.rt:
         return np.full(len(table), np.nan)
     times = numbers(table, mapping.rt, answered)
+    times = times if mapping.rt_unit == "s" else _ungrouped(times)
     # Negative times as varied and as long as the rest carry a sign. One value is a code.
     negative, positive = -times[times < 0], times[times > 0]
     if len(np.unique(negative)) > 5 and np.median(negative) > np.median([0, *positive[:999]]) / 2:
         times = np.abs(times)
     scale = seconds_per_unit(table, mapping, mapping.rt)
-    # Among whole milliseconds, 1.234 has a mark between its thousands.
-    grouped = (times > 0) & (times % 1 > 0) & (scale < 1)
-    if grouped.any() and times[grouped].max() < 30:
-        times = np.where((times < 30) & (scale < 1), times * 1000, times)
     return np.where(answered & (times >= 0), times * scale, np.nan)
 
 
@@ -208,6 +211,11 @@ def _filled_down(table: Table, column: str, codes: Floats) -> Floats:
     if (codes[1:] == codes[:-1]).any():
         table.refuse(np.abs(above - below) > 0, column, "between two others. Fill it in.")
     return np.where(np.isnan(above), below, above)
+
+
+def groups(codes: Ints) -> dict[Any, Ints]:
+    """The positions of each code."""
+    return pd.Series(codes).groupby(codes).indices
 
 
 def steps(values: Floats, subject: Ints) -> Floats:

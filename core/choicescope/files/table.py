@@ -136,26 +136,21 @@ def read_table(source: Source | Sequence[Source]) -> Table:
 
 
 def _size(source: Source) -> int:
-    if isinstance(source, pd.DataFrame):
-        return 0
-    if isinstance(source, File):
-        return len(source.data)
-    if Path(source).is_dir():
-        raise InputError(f"{source} is a folder. Name the files in it.")
-    if not Path(source).exists():
-        raise InputError(f"There is no file {source}.")
-    return Path(source).stat().st_size
+    if isinstance(source, str | PurePath) and Path(source).is_file():
+        return Path(source).stat().st_size
+    return len(source.data) if isinstance(source, File) else 0
 
 
 def load(source: str | PurePath | File) -> File:
-    """A file in memory, if it is within the limit."""
-    limits.BYTES.check(_size(source))
-    if isinstance(source, File):
-        return source
-    with Path(source).open("rb") as stream:
-        data = stream.read(limits.BYTES.most + 1)  # A pipe does not tell its size.
-    limits.BYTES.check(len(data))
-    return File(str(Path(source)), data)
+    """A file in memory, if it is within the limit. A pipe does not tell its size beforehand."""
+    if not isinstance(source, File):
+        try:
+            with Path(source).open("rb") as stream:
+                source = File(str(Path(source)), stream.read(limits.BYTES.most + 1))
+        except OSError as error:
+            raise InputError(f"Cannot read {source}. {error.strerror}.") from None
+    limits.BYTES.check(len(source.data))
+    return source
 
 
 def _read(file: File, seen: dict[bytes, str], files: int) -> list[grid.Sheet]:
@@ -176,8 +171,7 @@ def _read(file: File, seen: dict[bytes, str], files: int) -> list[grid.Sheet]:
 
 def _joined(sheets: list[grid.Sheet], files: tuple[str, ...]) -> Table:
     titles = _titles([sheet.name for sheet in sheets], files)
-    lengths = [len(sheet.frame) for sheet in sheets]
-    position = np.repeat(np.arange(len(sheets)), lengths)
+    position = np.repeat(np.arange(len(sheets)), [len(sheet.frame) for sheet in sheets])
     frame, file_column = sheets[0].frame, None
     if len(sheets) > 1:
         spelling: dict[str, str] = {}
@@ -190,12 +184,10 @@ def _joined(sheets: list[grid.Sheet], files: tuple[str, ...]) -> Table:
         while file_column in spelling:
             file_column += "_"
         frame = pd.concat(frames).assign(**{file_column: np.array(titles, object)[position]})
-    starts = np.zeros(len(frame) + 1, int)
-    for offset, sheet in zip(np.cumsum([0, *lengths]), sheets, strict=False):
-        starts[offset] = starts[offset + sheet.restarts] = 1
     left_out = sum((Counter(sheet.left_out) for sheet in sheets), Counter())
     notes = tuple(dict.fromkeys(note for sheet in sheets for note in sheet.notes))
-    stretch = np.cumsum(starts[:-1])
+    pasted = np.concatenate([sheet.headers_above for sheet in sheets])
+    stretch = pasted * len(sheets) + position
     return Table(frame, files, titles, position, stretch, file_column, dict(left_out), notes)
 
 

@@ -75,29 +75,15 @@ def read_trials(source: Source | Sequence[Source], **columns: Any) -> Trials:
     return build(table, mapping)
 
 
-class Fates:
-    """For each row of a table, the first reason that was found not to score it."""
-
-    def __init__(self, rows: int) -> None:
-        self.codes, self.reasons = np.zeros(rows, int), {"": 0}
-
-    def note(self, rows: Ints | Bools, reason: str) -> None:
-        code = self.reasons.setdefault(reason, len(self.reasons))
-        self.codes[rows] = np.where(self.codes[rows], self.codes[rows], code)
-
-    def tally(self, rows: Ints | Bools) -> dict[str, int]:
-        counts = np.bincount(self.codes[rows], minlength=len(self.reasons)).tolist()
-        return {reason: n for reason, n in zip(self.reasons, counts, strict=True) if reason and n}
-
-
 def build(table: Table, mapping: Mapping, copies: Sequence[int] = ()) -> Trials:
     """The trials that a complete mapping finds in a table, without the rows known as copies."""
-    chosen, fates = select(table, mapping.where), Fates(len(table))
+    chosen = select(table, mapping.where)
     _check_sheets(chosen, mapping)
+    fates, wanted = {"copies of other rows": np.array(copies, int)}, np.ones(len(table), bool)
     for condition in mapping.where or ():
-        fates.note(~table.meets(condition), f"outside {condition}")
-    wanted = fates.codes == 0
-    frame = _values(chosen, mapping, fates)
+        fates[f"outside {condition}"] = np.flatnonzero(~table.meets(condition))
+        wanted &= table.meets(condition)
+    frame = _values(chosen, mapping, np.flatnonzero(wanted), fates)
     if not mapping.cue and not wanted.all():
         frame = pd.concat([frame, lags.seen(table, mapping, wanted)]).sort_index()
     frame = frame.drop(list(copies))
@@ -107,15 +93,16 @@ def build(table: Table, mapping: Mapping, copies: Sequence[int] = ()) -> Trials:
     run = subject * len(table) + pd.Series(new).groupby(subject).cumsum().to_numpy()
     if found := rows[lags.copies(source, mapping, frame, subject, run)].tolist():
         return build(table, mapping, [*copies, *found])  # They may have cut a run in two.
-    fates.codes[list(copies)] = 0
-    fates.note(np.array(copies, int), "copies of other rows")
     keep = lags.needed(wanted[rows], run)
     gaps = lags.gaps(source, mapping, run)[keep]
     frame, rows, subject, run = frame[keep], rows[keep], subject[keep], run[keep]
     numbered = pd.Series(measures.steps(run.astype(float), subject) != 0).groupby(subject).cumsum()
     frame.insert(0, "run", numbered.to_numpy())
     frame.insert(0, "subject", np.array(titles, object)[subject])
-    aside = {} if mapping.cue else _set_aside(frame, fates)
+    aside = {} if mapping.cue else _coded_otherwise(frame, subject, titles)
+    unfitted = np.isin(titles, list(aside))[subject]
+    fates["of subjects set aside"] = rows[unfitted]
+    frame.loc[unfitted, "correct" if mapping.cue else "choice"] = np.nan
     cautions = list(aside.values())[:_MOST_NAMED]
     if not mapping.cue and agreement(frame.stimulus.to_numpy(), frame.choice.to_numpy()) < FALLING:
         cautions.append('The curve falls, so the other answer may be the one that is "large".')
@@ -131,8 +118,8 @@ def build(table: Table, mapping: Mapping, copies: Sequence[int] = ()) -> Trials:
         subjects=len(pd.unique(subject)),
         runs=len(pd.unique(run)),
         trials=len(frame),
-        left_out=table.left_out | fates.tally(np.delete(np.arange(len(table)), rows)),
-        unscored=fates.tally(rows) | ({"not in the file": int(gaps.sum())} if gaps.any() else {}),
+        left_out=table.left_out | _tally(fates, np.delete(np.arange(len(table)), rows)),
+        unscored=_tally(fates, rows) | ({"not in the file": int(gaps.sum())} if gaps.any() else {}),
         notes=table.notes,
         cautions=tuple(cautions),
         command=mapping.command(table.files) if table.files else "",
@@ -144,38 +131,43 @@ def build(table: Table, mapping: Mapping, copies: Sequence[int] = ()) -> Trials:
     return Trials(frame, extras, reading)
 
 
-def _values(table: Table, mapping: Mapping, fates: Fates) -> pd.DataFrame:
+def _tally(fates: dict[str, Ints], rows: Ints) -> dict[str, int]:
+    """How many of these rows met each fate. A row counts under the first that it met."""
+    counts = {}
+    for reason, own in fates.items():
+        met = np.isin(rows, own)
+        counts[reason], rows = int(met.sum()), rows[~met]
+    return {reason: count for reason, count in counts.items() if count}
+
+
+def _values(table: Table, mapping: Mapping, rows: Ints, fates: dict[str, Ints]) -> pd.DataFrame:
     """The rows that are trials, indexed by their position among all rows."""
-    rows = np.flatnonzero(fates.codes == 0)
     values, unused, reason = (_cued_values if mapping.cue else _plain_values)(table, mapping)
     outcome = values["correct" if mapping.cue else "choice"]
     if mapping.rt_window and not mapping.rt:
         raise InputError("An RT window needs a column of response times. Name it.")
     low, high = mapping.rt_window or (0, np.inf)
     outside = (values["rt"] < low) | (values["rt"] > high)
-    fates.note(rows[unused], reason)
-    fates.note(rows[np.isnan(outcome)], "missed")
-    fates.note(rows[outside], "outside the RT window")
+    fates[reason], fates["missed"] = rows[unused], rows[np.isnan(outcome)]
+    fates["outside the RT window"] = rows[outside]
     outcome[outside] = values["rt"][outside] = np.nan
     if mapping.cue:
         unused |= outside  # It is no part of the next trial's history, and is no miss.
     else:
-        fates.note(rows[np.isnan(values["stimulus"])], "of unknown stimulus")
+        fates["of unknown stimulus"] = rows[np.isnan(values["stimulus"])]
     if unused.all():
-        raise InputError(f"No row is left as a trial: {tallied(fates.tally(fates.codes > 0))}.")
+        raise InputError(f"No row is left as a trial: {tallied(_tally(fates, rows))}.")
     return pd.DataFrame(values, rows)[~unused]
 
 
 def _plain_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Bools, str]:
-    correct = measures.accuracy(table, mapping.correct) if mapping.correct else None
-    if mapping.choice:
-        choice = measures.choices(table, mapping.choice)
-        answered = ~np.isnan(choice)
-    else:
-        assert correct is not None
-        answered = _responded(table, mapping, correct)
-    stimulus = measures.stimuli(table, mapping, answered)
+    correct = measures.accuracy(table, mapping.correct) if mapping.correct else np.nan
+    choice = measures.choices(table, mapping.choice) if mapping.choice else np.array(correct)
+    answered = ~np.isnan(choice)
     rt = measures.response_times(table, mapping, answered)
+    if mapping.rt and not mapping.choice:
+        answered &= rt > 0  # Software scores a miss as an error, and only its RT gives it away.
+    stimulus = measures.stimuli(table, mapping, answered)
     if not mapping.choice:
         side = measures.signs(table, mapping.side, answered) if mapping.side else np.sign(stimulus)
         choice = np.where(answered & (np.abs(side) == 1), (side > 0) == (correct == 1), np.nan)
@@ -186,18 +178,12 @@ def _plain_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Bo
         zero = table[table.match(mapping.choice).column].among(["0"])
         coded &= (rt != 0) | zero[coded].all()
         if coded.sum() >= 3 and np.ptp(choice[coded]) == 0:
-            choice[coded], rt[coded], answered[coded] = np.nan, np.nan, False
-    values = {"stimulus": stimulus, "choice": choice, "rt": rt}
-    if correct is not None:
+            choice[coded], answered[coded] = np.nan, False
+    values = {"stimulus": stimulus, "choice": choice, "rt": np.where(answered, rt, np.nan)}
+    if mapping.correct:
         values["rewarded"] = np.where(answered, correct, np.nan)
     empty = np.isnan(stimulus) & np.isnan(choice)
     return values, empty & ~lags.aborted(table, mapping, empty), "with no stimulus and no choice"
-
-
-def _responded(table: Table, mapping: Mapping, outcome: Floats) -> Bools:
-    """Software scores a miss as an error, and only its lack of an RT gives it away."""
-    known = ~np.isnan(outcome)
-    return known & (measures.response_times(table, mapping, known) > 0) if mapping.rt else known
 
 
 def _cued_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Bools, str]:
@@ -206,7 +192,8 @@ def _cued_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Boo
         outcome = measures.accuracy(table, mapping.correct)
     else:
         outcome = measures.choices(table, mapping.choice or "")
-    answered = _responded(table, mapping, outcome)
+    rt = measures.response_times(table, mapping, ~np.isnan(outcome))
+    answered = rt > 0  # Software scores a miss as an error, and only its RT gives it away.
     cue = measures.shares(table, mapping.cue, answered)
     if mapping.congruent:
         congruent = measures.congruence(table, mapping.congruent, answered & (cue != 0.5))
@@ -221,7 +208,7 @@ def _cued_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Boo
         "congruent": np.where(cue == 0.5, 1.0, congruent),
         "coherence": measures.shares(table, mapping.coherence, answered),
         "correct": np.where(answered, outcome, np.nan),
-        "rt": measures.response_times(table, mapping, answered),
+        "rt": np.where(answered, rt, np.nan),
     }
     for onset in ONSETS:
         for name in (name for name in table.names if names.words(name) == names.words(onset)):
@@ -250,29 +237,29 @@ def _check_sheets(table: Table, mapping: Mapping) -> None:
             raise InputError(f"{table.sheets[sheet]!r} {problem} {name!r}. Read it on its own.")
 
 
-def _set_aside(frame: pd.DataFrame, fates: Fates) -> dict[str, str]:
-    """Unscore the subjects who are coded unlike the rest, and say why for each."""
-    trials, aside = Trials(frame), {}
-    rises = {n: agreement(one.stimulus, one.choice) for n, one in trials.subjects.items()}
-    others_rise = max(rises.values()) > -FALLING
-    for name, one in trials.subjects.items():
-        shown, rows = one.stimulus[np.isfinite(one.stimulus)], frame.index[trials.rows[name]]
-        if others_rise and rises[name] < FALLING:
+def _coded_otherwise(frame: pd.DataFrame, subject: Ints, titles: list[str]) -> dict[str, str]:
+    """The subjects who are coded unlike the rest, and why they cannot be fitted."""
+    values, aside = frame[["stimulus", "choice"]].to_numpy().T, {}
+    each = {titles[code]: values[:, rows] for code, rows in measures.groups(subject).items()}
+    others_rise = any(agreement(*own) > -FALLING for own in each.values())
+    for name, (stimulus, choice) in each.items():
+        shown, missed = stimulus[np.isfinite(stimulus)], np.isnan(choice)
+        if others_rise and agreement(stimulus, choice) < FALLING:
             cause = f"The curve falls for {name}. If their keys were swapped, read them apart."
         elif len(shown) >= 10 and np.ptp(shown) > 0 and not shown.min() < 0 < shown.max():
             cause = f"All stimuli of {name} lie on one side of 0. Read them with their own centre."
-        elif others_rise and frame.choice[rows].nunique() == 1 and np.isnan(one.choice).sum() > 20:
+        elif others_rise and missed.sum() > 20 and len(np.unique(choice[~missed])) == 1:
             cause = f"{name} has only one answer and misses. If coded otherwise, read them apart."
         else:
             continue
-        fates.note(rows.to_numpy(), "of subjects set aside")
-        frame.loc[rows, "choice"], aside[name] = np.nan, cause
+        aside[name] = cause
     return aside
 
 
 def _meanings(table: Table, mapping: Mapping) -> dict[str, str]:
     """Where each role came from."""
-    said = {role: getattr(mapping, role) for role in ("cue", "congruent", "coherence")}
+    roles = "cue congruent coherence stimulus choice correct subject within run trial"
+    said = {role: getattr(mapping, role) for role in roles.split()}
     if not mapping.cue:
         said["stimulus"] = mapping.stimulus_in_words
         said["choice"] = "the stimulus's side if correct, else the other"
@@ -285,12 +272,8 @@ def _meanings(table: Table, mapping: Mapping) -> dict[str, str]:
         if others := [text for text in table[name].counts() if text not in (large, small)]:
             said["choice"] += f"; misses: {', '.join(others[:_MOST_NAMED])}"
     by_file = mapping.subject is None and len(table.sheets) > 1
-    said |= {"correct": mapping.correct, "subject": "by file name" if by_file else mapping.subject}
-    said |= {
-        "within": mapping.within,
-        "run": " and ".join(mapping.run or ()),
-        "trial": mapping.trial,
-    }
+    said["subject"] = "by file name" if by_file else mapping.subject
+    said["run"] = " and ".join(mapping.run or ())
     if mapping.rt:
         scales = measures.seconds_per_unit(table, mapping, mapping.rt)
         units = " or ".join(unit for unit, scale in UNITS.items() if scale in scales)

@@ -1,7 +1,5 @@
 """Guess what a user left out of a mapping. Structure decides, and names spare a question."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from choicescope.errors import InputError
@@ -13,16 +11,8 @@ from choicescope.files.table import Table, select
 from choicescope.files.values import larger
 
 
-class Guess(NamedTuple):
-    """The likeliest mapping. It is not to be fitted while there is a question or a problem."""
-
-    mapping: Mapping
-    questions: tuple[Question, ...]
-    problem: str = ""
-
-
-def guess(table: Table, given: Mapping) -> Guess:
-    """A problem ends the guess, and leaves the mapping as far as it got."""
+def guess(table: Table, given: Mapping) -> tuple[Mapping, tuple[Question, ...], str]:
+    """The likeliest mapping, the questions that it leaves, and any problem that cut it short."""
     draft = Draft(table, table, given, mapping=given)
     try:
         layout.guess_where(draft)
@@ -34,8 +24,8 @@ def guess(table: Table, given: Mapping) -> Guess:
         guess_rt(draft)
         runs.guess_runs(draft)
     except InputError as error:
-        return Guess(draft.mapping, (), str(error))
-    return Guess(draft.mapping, tuple(draft.questions))
+        return draft.mapping, (), str(error)
+    return draft.mapping, tuple(draft.questions), ""
 
 
 def guess_rt(draft: Draft) -> None:

@@ -122,7 +122,7 @@ def _rising(draft: Draft, one: Candidate, surely: bool = False) -> Mapping:
 def _guess_unknown(draft: Draft) -> None:
     """A value far outside a subject's others may be a code, or an easy trial."""
     table, mapping = draft.table, draft.mapping
-    groups = table.frame.groupby(measures.subjects(table, mapping)[0]).indices.values()
+    groups = measures.groups(measures.subjects(table, mapping)[0]).values()
     for name in filter(None, (mapping.stimulus, mapping.minus) if mapping.unknown is None else ()):
         values = measures.numbers(table, name, np.zeros(len(table), bool))
         parts = [values[rows] for rows in groups if len(rows) >= 50] or [values]

@@ -13,15 +13,12 @@ from choicescope.files.readers import grid, nested, spreadsheet
 
 _EXPORT = "Export a table with a row per trial, as CSV."
 _REFUSED = {
-    rb"\x80[\x02-\x05]|\x93NUMPY|\(dp\d|\(lp\d|ccopy_reg": (
-        f"It is a pickle or a NumPy file, and opening a pickle can run code. {_EXPORT} "
+    rb"(?s)\x80[\x02-\x05]|\x93NUMPY|PK\x03\x04.*\.npy|\(dp\d|\(lp\d|ccopy_reg": (
+        f"It is a pickle or a NumPy archive, and opening a pickle can run code. {_EXPORT} "
         "PsychoPy saves one beside each .psydat file."
     ),
-    rb"\x89HDF|PAR1|ARROW1|\$FL[23]|RD[XA][23]\n|X\n\0\0|SQLite|%PDF|\x89PNG|\xff\xd8\xff": (
-        f"It is not text, an Excel workbook or a MATLAB file. {_EXPORT}"
-    ),
     rb"# Created by Octave": "It is in Octave's own format. Save it with save('-v7', ...).",
-    rb"(?i)\s*(<!doctype|<html|<\?xml|\{\\rtf)": f"It is a web page or a document. {_EXPORT}",
+    rb"(?i)\s*(<!doctype|<html|<\?xml|\{\\rtf|%PDF)": f"It is a web page or a document. {_EXPORT}",
     rb"version https://git-lfs|(\.\./)*\.git/annex|/annex/objects": (
         "It is only a Git pointer to the data. Download the file itself."
     ),

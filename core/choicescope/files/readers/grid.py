@@ -1,9 +1,9 @@
 """Find the table in a grid of cells: its header, its rows of data, and its numbers."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import chain, count
 from statistics import median
 
 import numpy as np
@@ -23,12 +23,12 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average|median|sd|std|c
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """One table of a file. ``restarts`` are the positions at which its header came again."""
+    """One table of a file. ``headers_above`` counts, for each row, the header's repeats so far."""
 
     frame: pd.DataFrame
+    left_out: dict[str, int]
+    headers_above: Ints
     name: str = ""
-    left_out: dict[str, int] = field(default_factory=dict)
-    restarts: Ints = field(default_factory=lambda: np.zeros(0, int))
     notes: tuple[str, ...] = ()
 
 
@@ -58,17 +58,12 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[list[str], int]:
     return list(rows[header]), header + 1
 
 
-def from_cells(cells: pd.DataFrame, name: str = "") -> Sheet:
+def from_cells(cells: pd.DataFrame) -> Sheet:
     """The table in a spreadsheet's cells."""
     head = cells.head(HEAD).astype(object).fillna("").map(str).to_numpy().tolist()
     header, start = find_header(head)
     body = cells.iloc[start:].set_axis(range(start + 1, len(cells) + 1))
-    return tidy(body, header, titles(head, header, start), name)
-
-
-def titles(rows: Sequence[Sequence[str]], header: list[str], start: int) -> int:
-    """How many rows with something in them stand above the table."""
-    return sum(any(map(str.strip, row)) for row in rows[: start - bool(header)])
+    return tidy(body, header, head[: start - bool(header)])
 
 
 def from_frame(frame: pd.DataFrame) -> Sheet:
@@ -79,7 +74,7 @@ def from_frame(frame: pd.DataFrame) -> Sheet:
     return tidy(frame.set_axis(range(1, len(frame) + 1)), list(map(str, frame)) if named else [])
 
 
-def tidy(body: pd.DataFrame, header: list[str], above: int = 0, name: str = "") -> Sheet:
+def tidy(body: pd.DataFrame, header: list[str], above: Sequence[list[str]] = ()) -> Sheet:
     """Name the columns, leave out the rows that are not data, and read numbers as numbers."""
     limits.check_shape(*body.shape)
     header = [printable(cell) for cell in header] + [""] * (body.shape[1] - len(header))
@@ -112,27 +107,20 @@ def tidy(body: pd.DataFrame, header: list[str], above: int = 0, name: str = "") 
             if given or column.filled[keep].any()
         }
     )
-    left_out = {"titles or notes": above + remarks.sum(), "repeated headers": repeated.sum()}
-    return Sheet(
-        frame.set_axis(body.index[keep]),
-        name,
-        {reason: int(count) for reason, count in left_out.items() if count},
-        np.cumsum(keep)[repeated],
-    )
+    titles = sum(any(map(str.strip, row)) for row in above) + remarks.sum()
+    counts = {"titles or notes": titles, "repeated headers": repeated.sum()}
+    left_out = {reason: int(rows) for reason, rows in counts.items() if rows}
+    return Sheet(frame.set_axis(body.index[keep]), left_out, np.cumsum(repeated)[keep])
 
 
 def _distinct(header: Iterable[str]) -> list[str]:
     """A column without a name goes by its position, and a name used again gets a number."""
-    seen: Counter[str] = Counter()
-    distinct = []
+    distinct: dict[str, None] = {}
     for position, given in enumerate(header, 1):
-        name = base = given.lstrip("#% ") or str(position)
-        while seen[name]:
-            seen[base] += 1
-            name = f"{base}_{seen[base]}"
-        seen[name] += 1
-        distinct.append(name)
-    return distinct
+        base = given.lstrip("#% ") or str(position)
+        spellings = chain([base], (f"{base}_{number}" for number in count(2)))
+        distinct[next(name for name in spellings if name not in distinct)] = None
+    return list(distinct)
 
 
 def _plain(cells: pd.Series) -> pd.Series:
@@ -148,7 +136,7 @@ def _plain(cells: pd.Series) -> pd.Series:
 def _mostly_numbers(column: Column) -> bool:
     if column.numeric:
         return True
-    sample = [str(cell) for cell in column.cells.dropna().iloc[:HEAD]]
+    sample = [str(cell) for cell in column.cells[column.distinct[0] >= 0].iloc[:HEAD]]
     words = sum(map(is_word, sample))
     return words <= sum(cell.strip().casefold() not in MISSING for cell in sample) / 2
 

@@ -37,21 +37,15 @@ def decode(data: bytes) -> str:
 
 
 def read_delimited(text: str) -> grid.Sheet:
-    lines = text.count("\n")
-    limits.ROWS.check(lines - grid.HEAD)
     sample = text[:_SAMPLE]
     separator = _separator(sample)
     rows, ends = _rows(sample, separator)
-    width = max(map(len, rows), default=0)
-    limits.COLUMNS.check(width - 1)
+    limits.check_shape(text.count("\n") - grid.HEAD, max(map(len, rows), default=0) - 1)
     header, start = grid.find_header(rows)
-    above, data = grid.titles(rows, header, start), [row for row in rows[start:] if row]
-    if not data:
-        raise InputError("It has no rows of data.")
+    data = [row for row in rows[start:] if row]
     if header and separator != "," and _has_row_names(header, data):
         header = ["", *header]
     width = max(map(len, [header, *data]))
-    limits.check_shape(lines - grid.HEAD, width - 1)
     skipped = ends[start - 1] if start else 0
     body = _parse(text.split("\n", skipped)[-1], separator, header, data, width, skipped)
     # Cells that slid into the next column would still look like data.
@@ -64,7 +58,7 @@ def read_delimited(text: str) -> grid.Sheet:
     spilled = body[0][body.iloc[:, len(header) or width :].notna().any(axis=1)].astype(str)
     if len(spilled := spilled[~spilled.str.startswith("#")]):
         raise _uneven(spilled.index[0], "more")
-    return grid.tidy(body, header, above)
+    return grid.tidy(body, header, rows[: start - bool(header)])
 
 
 def _rows(sample: str, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -156,7 +150,7 @@ def read_workbook(data: bytes) -> list[grid.Sheet]:
             cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         limits.check_shape(rows := rows + len(cells), len(cells[0]) if cells else 0)
         with suppress(InputError):  # A sheet of notes or a chart holds no table.
-            sheets.append(grid.from_cells(pd.DataFrame(cells, dtype=object), name))
+            sheets.append(replace(grid.from_cells(pd.DataFrame(cells, dtype=object)), name=name))
     if not sheets:
         raise InputError("None of its sheets has rows of data.")
     longest = max(len(sheet.frame) for sheet in sheets)
@@ -172,16 +166,10 @@ def read_workbook(data: bytes) -> list[grid.Sheet]:
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
-    members = archive.namelist()
-    if any(name.endswith(".npy") for name in members):
-        raise InputError(
-            "It is a NumPy archive, which can hold a pickle, and opening a pickle can run code. "
-            "Export a table with a row per trial: pandas.DataFrame(...).to_csv('trials.csv')."
-        )
-    if "xl/workbook.xml" not in members:
+    if "xl/workbook.xml" not in archive.namelist():
         raise InputError("It is an archive, but no .xlsx workbook. Unpack it, or save it as CSV.")
     limits.UNPACKED.check(sum(member.file_size for member in archive.infolist()))
-    for name in members:
+    for name in archive.namelist():
         # The reader sets aside memory for every cell up to the furthest one.
         xml = archive.read(name)
         letters = set(re.findall(rb' r="([A-Z]+)\d+"[^>/]*>', xml))
