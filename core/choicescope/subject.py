@@ -21,6 +21,8 @@ class Subject:
         In seconds. NaN where unknown.
     rewarded
         1 or 0 where feedback is known, else NaN.
+    unscored_choice
+        The choice of an excluded trial, which only later trials' history holds. Else NaN.
     extras
         Any spare columns that were asked for, by name.
     """
@@ -31,4 +33,5 @@ class Subject:
     choice: Floats
     rt: Floats
     rewarded: Floats
+    unscored_choice: Floats
     extras: dict[str, Floats] = field(default_factory=dict)

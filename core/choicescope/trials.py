@@ -14,6 +14,9 @@ from choicescope.words import counted, tallied
 
 # A cued task's optional columns: when the signal starts, stops and starts again.
 ONSETS = ("signal1_onset", "noise2_onset", "signal2_onset")
+# The optional column for choices that later trials remember, but that no fit scores.
+UNSCORED = "unscored_choice"
+ABSENT = "not in the file"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +34,8 @@ class Reading:
     command, python
         What repeats the import. A DataFrame has no command.
     put_back
-        The positions of trials that only keep the lags true: those that the file lacks, whose
-        number is ``absent``, and those that a condition left out.
+        The positions of trials that only keep the lags true: those that the file lacks, and
+        those that a condition left out.
     set_aside
         For each subject who is not to be fitted, the reason.
     """
@@ -49,7 +52,6 @@ class Reading:
     command: str
     python: str
     put_back: tuple[int, ...] = field(default=(), repr=False)
-    absent: int = 0
     set_aside: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -59,7 +61,8 @@ class Reading:
     @property
     def counts(self) -> list[str]:
         """Sentences that account for every row."""
-        rows = counted(self.trials - self.absent + sum(self.left_out.values()), "row")
+        kept = self.trials - self.unscored.get(ABSENT, 0)
+        rows = counted(kept + sum(self.left_out.values()), "row")
         kinds = {"complete": self.trials - sum(self.unscored.values())} | self.unscored
         lines = [
             f"Read {rows}, and kept {self.size} in {counted(self.runs, 'run')}.",
@@ -80,8 +83,9 @@ class Trials:
     ----------
     table
         A row per trial, with ``subject`` (text), ``run``, ``stimulus``, ``choice``, ``rt`` and,
-        where feedback is known, ``rewarded``. A cued task has ``cue``, ``congruent``,
-        ``coherence`` and ``correct`` in place of ``stimulus`` and ``choice``.
+        where feedback is known, ``rewarded``. The choices of excluded trials are in
+        ``unscored_choice``. A cued task has ``cue``, ``congruent``, ``coherence`` and ``correct``
+        in place of ``stimulus`` and ``choice``.
     extras
         The source's other columns, such as pupil size, row for row with ``table``.
     source
@@ -108,7 +112,7 @@ class Trials:
     def subjects(self) -> dict[str, Subject]:
         """Each subject's trials as arrays."""
         run = pd.factorize(self.table["run"])[0]
-        columns = self.table.reindex(columns=["stimulus", "choice", "rt", "rewarded"])
+        columns = self.table.reindex(columns=["stimulus", "choice", "rt", "rewarded", UNSCORED])
         values = columns.to_numpy(float).T
         return {
             name: Subject(name, _stretches(run[rows]), *values[:, rows])

@@ -61,6 +61,14 @@ def test_menus_correct_one_thing_and_keep_the_rest():
     assert shown.mapping.choice == "choice=1"
 
 
+def test_the_page_asks_about_a_copy_that_no_rts_prove():
+    saved = ONE.iloc[np.r_[:40, :120]][["stimulus", "choice"]]
+    shown = import_table(read_table(csv(saved)), Mapping())
+    assert not shown.settled
+    shown = import_table(shown.table, shown.questions[0].answers["Yes"])
+    np.testing.assert_array_equal(shown.trials.table.stimulus, ONE.stimulus)
+
+
 def test_a_drop_arrives_whole_and_one_past_the_limit_not_at_all():
     received, refused = [], []
     dropper = Dropper(received.append, refused.append)

@@ -1,6 +1,6 @@
 import pytest
 
-from core.files.tables import CLEAN, ONE, csv
+from core.files.tables import CLEAN, ONE, clean, csv
 
 # The answers to click, and then what the page says.
 AS_SAVED = {
@@ -80,3 +80,24 @@ def test_a_subject_column_of_an_odd_name_is_asked_about(fit):
     fit.see("cuts the rows into stretches")
     fit.click("subjects by listener, runs by round")
     fit.see("240 trials of 2 subjects")
+
+
+def test_subjects_numbered_within_groups_by_button_and_by_menu(fit):
+    table = clean(subjects=4)
+    group = table.subject.isin(["s3", "s4"]).map({False: "a", True: "b"})
+    fit.drop(upload(csv(table.replace({"s3": "s1", "s4": "s2"}).assign(group=group))))
+    fit.see("Is it one person?")
+    fit.page.get_by_role("button", name="No", exact=True).click()
+    fit.see("480 trials of 4 subjects")
+    fit.click("▸ trials.csv")
+    fit.see("--within group")
+    fit.page.get_by_label("Within").select_option(label="(none)")
+    fit.see("480 trials of 2 subjects")
+
+
+def test_a_code_for_an_unknown_stimulus_can_be_typed(fit):
+    fit.drop(upload(csv(ONE.assign(stimulus=ONE.stimulus.mask(ONE.index % 40 == 7, 3)))))
+    fit.click("▸ trials.csv")
+    fit.page.get_by_label("Unknown").fill("3")
+    fit.page.get_by_label("Unknown").press("Enter")
+    fit.see("3 of unknown stimulus")

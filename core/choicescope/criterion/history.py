@@ -169,9 +169,8 @@ class History:
 
 
 def history_of(subject: Subject) -> History:
-    return History.of(
-        subject.stimulus, subject.run, subject.choice, subject.rewarded, subject.extras
-    )
+    made = np.fmax(subject.choice, subject.unscored_choice)
+    return History.of(subject.stimulus, subject.run, made, subject.rewarded, subject.extras)
 
 
 def signs(binary: Floats | None, trials: int) -> Ints:

@@ -46,7 +46,7 @@ from choicescope.words import sentence
 FEWEST_TRIALS = 10
 # An RT this many interquartile ranges above the upper quartile is a break, not a decision.
 WILD_RT = 6
-SAVED_COLUMNS = ("run", "stimulus", "choice", "rt", "rewarded")
+SAVED_COLUMNS = ("run", "stimulus", "choice", "rt", "rewarded", "unscored_choice")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -2,8 +2,8 @@
 
 ``readers`` turn each format into rows and columns, and ``table`` joins the files. ``infer`` finds
 the ``mapping``, which says what the columns mean, or else asks. ``measures`` applies the mapping,
-``lags`` keeps each trial's distance from the last, and ``trials`` builds the result. ``names`` and
-``values`` know how people write headers and cells.
+``copies`` finds repeated rows, ``lags`` keeps each trial's distance from the last, and ``trials``
+builds the result. ``names`` and ``values`` know how people write headers and cells.
 """
 
 from typing import NamedTuple

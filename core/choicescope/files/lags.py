@@ -57,45 +57,6 @@ def needed(wanted: Bools, run: Ints) -> Bools:
     return wanted | (interrupted & (ahead <= SPAN)).to_numpy()
 
 
-def copies(table: Table, mapping: Mapping, frame: pd.DataFrame, subject: Ints, run: Ints) -> Bools:
-    """A file or run that was saved again, perhaps longer, or else rows that were written again."""
-    answered = frame["correct" if mapping.cue else "choice"].notna().to_numpy()
-    labels = {f"run {i}": table[name].cells.to_numpy() for i, name in enumerate(mapping.run or ())}
-    rows = frame.assign(subject=subject, **labels).reset_index(drop=True)
-    # A few trials can be the same by chance, but hardly with their RTs, even under another name.
-    timed = answered & (len(table.sheets) > 1 and frame.rt.nunique() > 4)
-    saved = _saved_again(frame, table.sheet * len(table) + subject, timed, 5)
-    saved |= _saved_again(rows, run, answered & ~saved, 5 if mapping.rt else 20)
-    twice = saved if saved.any() else _pasted(rows)
-    if mapping.trial:
-        again = np.flatnonzero(answered & (measures.steps(table[mapping.trial].numbers, run) == 0))
-        now, before = (table.frame.iloc[rows].map(str).to_numpy() for rows in (again, again - 1))
-        twice[again] |= (now == before).all(axis=1)
-    return twice
-
-
-def _saved_again(rows: pd.DataFrame, part: Ints, answered: Bools, least: int) -> Bools:
-    """The parts with at least so many answers, with all of which another part begins."""
-    parts = pd.Series(part, rows.index)[answered]
-    # A sum of hashes is blind to order, unless each row holds its place.
-    placed = rows[answered].assign(place=parts.groupby(parts).cumcount().to_numpy())
-    so_far = pd.util.hash_pandas_object(placed, index=False).groupby(parts).cumsum()
-    last = ~parts.duplicated(keep="last")
-    repeated = so_far.isin(so_far[~last]) | so_far.duplicated(keep="last")
-    return np.isin(part, parts[last & repeated & (parts.groupby(parts).cumcount() >= least - 1)])
-
-
-def _pasted(rows: pd.DataFrame) -> Bools:
-    """Stretches that repeat earlier ones, with RTs that chance would match once in e²⁵ times."""
-    hashes = pd.util.hash_pandas_object(rows, index=False)
-    triples = hashes + 3 * hashes.shift(1, fill_value=0) + 9 * hashes.shift(2, fill_value=0)
-    back = rows.index - rows.index.to_series().groupby(triples, sort=False).transform("first")
-    stretch = (back.where(back > 0).bfill(limit=2).diff() != 0).cumsum()
-    alike, timed = (rows.groupby(by).rt.transform("count") for by in (["subject", "rt"], "subject"))
-    surprise = np.log(timed / alike).where(rows.rt.diff() != 0)
-    return np.array(surprise.groupby(stretch).transform("sum") > 25)
-
-
 def gaps(table: Table, mapping: Mapping, run: Ints) -> Ints:
     """How many trials the trial number skips before each row, as far as a model can tell."""
     if not mapping.trial or mapping.cue:
@@ -119,6 +80,5 @@ def spaced(
     varied = extras.columns[extras.groupby(run).nunique().max() > 1]
     frame, extras = (part.iloc[rows].reset_index(drop=True) for part in (frame, extras))
     for part, columns in ((frame, frame.columns[2:]), (extras, varied)):
-        for name in columns:
-            part[name] = part[name].mask(absent)
+        part[columns] = part[columns].mask(pd.Series(absent), axis=0)
     return frame, extras, absent

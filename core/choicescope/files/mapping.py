@@ -48,6 +48,7 @@ class Mapping:
     where: tuple[str, ...] | None = _option(
         "COL[=VALUE]", "keep rows where COL is filled, =VALUE or !=VALUE", action="append"
     )
+    copies: str | None = _option("drop|keep", "what to do with rows that repeat earlier ones")
 
     def __post_init__(self) -> None:
         if self.centre is not None and not math.isfinite(self.centre):
@@ -56,6 +57,8 @@ class Mapping:
             _number("unknown", code)
         if self.rt_unit and self.rt_unit not in UNITS:
             raise unknown("unit of time", self.rt_unit, UNITS)
+        if self.copies not in (None, "drop", "keep"):
+            raise InputError(f"copies must be 'drop' or 'keep', not {self.copies!r}.")
         if (window := self.rt_window) and not (len(window) == 2 and 0 <= window[0] < window[1]):
             raise InputError("The RT window is two times in seconds, the shorter one first.")
 
@@ -148,12 +151,11 @@ class Question(NamedTuple):
     answers: dict[str, Mapping]
 
 
+@dataclass(eq=False)
 class OpenQuestions(InputError):
     """The import stops rather than guess. The message has the keywords that settle it."""
 
-    def __init__(self, questions: Sequence[Question]) -> None:
-        super().__init__(questions)
-        self.questions = questions
+    questions: Sequence[Question]
 
     def __str__(self) -> str:
         return self.spelled(Mapping.keywords)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,24 +70,17 @@ def signs(table: Table, side: str, answered: Bools) -> Floats:
     return 2 * table[name].flag([positive], list(table[name].counts(answered))) - 1
 
 
-def sizes(table: Table, mapping: Mapping, needed: Bools) -> Floats:
-    """The stimulus's numbers, less those of another column if one is named."""
-    columns = [numbers(table, name, needed) for name in (mapping.stimulus, mapping.minus) if name]
-    values, other = columns[0], columns[-1]
-    if mapping.minus:
-        # Where only one of a left and a right stimulus is ever given, the other was not shown.
-        apart = (np.isnan(values) != np.isnan(other)).mean() > 0.5
-        values = np.where(apart & np.isnan(other), values, values - other)
-        values = np.where(apart & np.isnan(values), -other, values)
-    codes = [float(code) for code in mapping.unknown or ()]
-    return np.where(np.isin(columns, codes).any(axis=0), np.nan, values) if codes else values
-
-
 def stimuli(table: Table, mapping: Mapping, answered: Bools, strict: bool = True) -> Floats:
     """The signed stimulus, which is 0 at the category boundary."""
     size: Floats = np.ones(len(table))
     if mapping.stimulus:
-        size = sizes(table, mapping, answered & strict) - (mapping.centre or 0)
+        columns = filter(None, (mapping.stimulus, mapping.minus))
+        shown = np.array([numbers(table, name, answered & strict) for name in columns])
+        coded = np.isin(shown, np.array(mapping.unknown or (), float)).any(axis=0)
+        # Where only one of a left and a right stimulus is ever given, the other was not shown.
+        if (apart := np.isnan(shown[0]) != np.isnan(shown[-1])).mean() > 0.5:
+            shown[:, apart] = np.nan_to_num(shown[:, apart])
+        size = np.where(coded, np.nan, np.subtract.reduce(shown) - (mapping.centre or 0))
     if not mapping.side:
         return size
     if mapping.choice and mapping.side == mapping.correct:
@@ -157,8 +149,13 @@ def response_times(table: Table, mapping: Mapping, answered: Bools) -> Floats:
     negative, positive = -times[times < 0], times[times > 0]
     if len(np.unique(negative)) > 5 and np.median(negative) > np.median([0, *positive[:999]]) / 2:
         times = np.abs(times)
+    # So is 9999, and a deadline: a longest time that comes far too often for its neighbours.
+    levels, counts = np.unique(times[times > 0], return_counts=True)
+    coded = (times < 0) | np.isin(times, (9999, 99999))
+    if len(levels) > 10 and counts[-1] >= (3 if levels[-1] > 1.5 * levels[-2] else 10 * counts[-2]):
+        coded |= times == levels[-1]
     scale = seconds_per_unit(table, mapping, mapping.rt)
-    return np.where(answered & (times >= 0), times * scale, np.nan)
+    return np.where(answered & ~coded, times * scale, np.nan)
 
 
 def agreement(x: Floats, y: Floats) -> float:
@@ -192,14 +189,17 @@ def subjects(table: Table, mapping: Mapping) -> tuple[Ints, list[str]]:
         own = _filled_down(table, mapping.subject, np.where(given < 0, np.nan, given))
         codes = np.where(np.isnan(own), table.sheet, own + len(titles)).astype(int)
         titles += spelled
-    if mapping.within:
-        groups = table[mapping.within].cells.ffill().to_numpy()
-        codes, pairs = pd.MultiIndex.from_arrays([groups, codes]).factorize()
-        titles = [f"{label(group)} {titles[code]}" for group, code in pairs]
-    merged, distinct_titles = pd.factorize(np.array(titles, object))
-    codes, used = pd.factorize(merged[codes])
-    limits.SUBJECTS.check(len(used))
-    return codes, list(distinct_titles[used])
+    as_spelled = mapping.within and mapping.within == mapping.subject
+    if mapping.within and not as_spelled:
+        named = subject_of_file if mapping.within == table.file_column else label
+        group = table[mapping.within].cells.ffill().to_numpy()
+        codes, pairs = pd.MultiIndex.from_arrays([group, codes]).factorize()
+        titles = [f"{named(own)} {titles[code]}" for own, code in pairs]
+    codes, used = pd.factorize(codes)
+    spellings = pd.Series(titles)[used]
+    keys = spellings if as_spelled else spellings.str.casefold()
+    limits.SUBJECTS.check(keys.nunique())
+    return pd.factorize(keys)[0][codes], list(spellings[~keys.duplicated()])
 
 
 def _filled_down(table: Table, column: str, codes: Floats) -> Floats:
@@ -213,17 +213,21 @@ def _filled_down(table: Table, column: str, codes: Floats) -> Floats:
     return np.where(np.isnan(above), below, above)
 
 
-def groups(codes: Ints) -> dict[Any, Ints]:
+def groups(codes: Ints) -> dict[int, Ints]:
     """The positions of each code."""
-    return pd.Series(codes).groupby(codes).indices
+    order = np.argsort(codes, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    return {int(codes[rows[0]]): rows for rows in parts if len(rows)}
 
 
 def steps(values: Floats, subject: Ints) -> Floats:
     """The change from the subject's last known value, and NaN where there is none."""
-    known = np.flatnonzero(np.abs(values) < 1e100)
-    known = known[np.argsort(subject[known], kind="stable")]
-    step = np.full(len(values), np.nan)
-    step[known[1:]] = np.where(np.diff(subject[known]) == 0, np.diff(values[known]), np.nan)
+    known: Bools | Ints = np.abs(values) < 1e100
+    if (subject[1:] < subject[:-1]).any():
+        known = np.flatnonzero(known)[np.argsort(subject[known], kind="stable")]
+    step, change = np.full(len(values), np.nan), np.diff(values[known], prepend=np.nan)
+    change[1:][np.diff(subject[known]) != 0] = np.nan
+    step[known] = change
     return step
 
 

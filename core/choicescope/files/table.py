@@ -63,7 +63,7 @@ class Table:
 
     def used(self, mapping: Mapping) -> set[str]:
         """The columns that have a role, apart from those that mark runs or rows."""
-        roles = (text for role, text in mapping.given.items() if role not in ("rt_unit", "trial"))
+        roles = replace(mapping, rt_unit=None, trial=None, copies=None).given.values()
         return {self.match(text).column for text in roles if isinstance(text, str) and text}
 
     def resolve(self, name: str) -> str:
@@ -105,15 +105,6 @@ class Table:
             )
 
 
-def select(table: Table, conditions: tuple[str, ...] | None) -> Table:
-    """The rows that meet every condition."""
-    for condition in conditions or ():
-        table = table.take(table.meets(condition))
-        if not len(table):
-            raise InputError(f"No row meets the condition {condition!r}.")
-    return table
-
-
 def read_table(source: Source | Sequence[Source]) -> Table:
     """The sources' rows one after another, without titles, totals and repeated headers."""
     sources = [source] if isinstance(source, Source) else list(source)
@@ -122,16 +113,17 @@ def read_table(source: Source | Sequence[Source]) -> Table:
     limits.BYTES.check(sum(map(_size, sources)))
     sheets: list[grid.Sheet] = []
     seen: dict[bytes, str] = {}
-    rows, columns = 0, set()
+    spelling: dict[str, str] = {}  # A column's name may differ in case from file to file.
     for position, one in enumerate(sources, 1):
         if isinstance(one, pd.DataFrame):
             found = [replace(grid.from_frame(one), name=str(position))]
         else:
             found = _read(load(one), seen, len(sources))
-        sheets += found
-        rows += sum(len(sheet.frame) for sheet in found)
-        columns |= {name.casefold() for sheet in found for name in sheet.frame.columns}
-        limits.check_shape(rows, len(columns))
+        for sheet in found:
+            own = [spelling.setdefault(name.casefold(), name) for name in sheet.frame.columns]
+            frame = sheet.frame.set_axis(own, axis=1) if len(set(own)) == len(own) else sheet.frame
+            sheets.append(replace(sheet, frame=frame))
+        limits.check_shape(sum(len(sheet.frame) for sheet in sheets), len(spelling))
     return _joined(sheets, tuple(seen.values()))
 
 
@@ -170,32 +162,18 @@ def _read(file: File, seen: dict[bytes, str], files: int) -> list[grid.Sheet]:
 
 
 def _joined(sheets: list[grid.Sheet], files: tuple[str, ...]) -> Table:
-    titles = _titles([sheet.name for sheet in sheets], files)
+    stems = [sheet.name for sheet in sheets]
+    if len(set(stems)) < len(stems) == len(files):  # Their folders may tell them apart.
+        folders = [printable(PurePath(file).parent.name) for file in files]
+        stems = [f"{folder} {stem}".strip() for folder, stem in zip(folders, stems, strict=True)]
+    titles = tuple(grid.distinct(stems))
     position = np.repeat(np.arange(len(sheets)), [len(sheet.frame) for sheet in sheets])
-    frame, file_column = sheets[0].frame, None
+    frame, file_column = pd.concat([sheet.frame for sheet in sheets]), None
     if len(sheets) > 1:
-        spelling: dict[str, str] = {}
-        frames = []
-        for sheet in sheets:
-            own = {name: spelling.setdefault(name.casefold(), name) for name in sheet.frame.columns}
-            distinct = len(set(own.values())) == len(own)
-            frames.append(sheet.frame.rename(columns=own) if distinct else sheet.frame)
-        file_column = "file"
-        while file_column in spelling:
-            file_column += "_"
-        frame = pd.concat(frames).assign(**{file_column: np.array(titles, object)[position]})
+        file_column = grid.distinct([*map(str.casefold, frame.columns), "file"])[-1]
+        frame = frame.assign(**{file_column: np.array(titles, object)[position]})
     left_out = sum((Counter(sheet.left_out) for sheet in sheets), Counter())
     notes = tuple(dict.fromkeys(note for sheet in sheets for note in sheet.notes))
     pasted = np.concatenate([sheet.headers_above for sheet in sheets])
     stretch = pasted * len(sheets) + position
     return Table(frame, files, titles, position, stretch, file_column, dict(left_out), notes)
-
-
-def _titles(stems: list[str], files: tuple[str, ...]) -> tuple[str, ...]:
-    """Files of one name are told apart by their folders, or else by a number."""
-    if len(set(stems)) < len(stems) == len(files):
-        folders = [printable(PurePath(file).parent.name) for file in files]
-        stems = [f"{folder} {stem}".strip() for folder, stem in zip(folders, stems, strict=True)]
-    if len(set(stems)) < len(stems):
-        stems = [f"{stem} ({position})" for position, stem in enumerate(stems, 1)]
-    return tuple(stems)

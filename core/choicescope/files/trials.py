@@ -1,6 +1,7 @@
 """From a table and a mapping to trials, with an account of every row."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,12 @@ import pandas as pd
 
 from choicescope.arrays import Bools, Floats, Ints
 from choicescope.errors import InputError
-from choicescope.files import lags, measures, names
+from choicescope.files import copies, lags, measures, names
 from choicescope.files.infer import guess
 from choicescope.files.mapping import UNITS, Mapping, OpenQuestions
 from choicescope.files.measures import FALLING, agreement
-from choicescope.files.table import Source, Table, read_table, select
-from choicescope.trials import ONSETS, Reading, Trials
+from choicescope.files.table import Source, Table, read_table
+from choicescope.trials import ABSENT, ONSETS, UNSCORED, Reading, Trials
 from choicescope.words import tallied
 
 _MOST_NAMED = 8
@@ -44,6 +45,8 @@ def read_trials(source: Source | Sequence[Source], **columns: Any) -> Trials:
             The response times, ``"s"`` or ``"ms"``, and the least and most seconds to score.
         where
             One or more of ``"COL"``, ``"COL=VALUE"`` and ``"COL!=VALUE"``: the rows to keep.
+        copies
+            ``"drop"`` or ``"keep"``: what to do with rows that repeat earlier ones.
         cue, congruent, coherence
             The columns of a cued task.
 
@@ -75,27 +78,28 @@ def read_trials(source: Source | Sequence[Source], **columns: Any) -> Trials:
     return build(table, mapping)
 
 
-def build(table: Table, mapping: Mapping, copies: Sequence[int] = ()) -> Trials:
+def build(table: Table, mapping: Mapping, twice: Sequence[int] = ()) -> Trials:
     """The trials that a complete mapping finds in a table, without the rows known as copies."""
-    chosen = select(table, mapping.where)
-    _check_sheets(chosen, mapping)
-    fates, wanted = {"copies of other rows": np.array(copies, int)}, np.ones(len(table), bool)
+    fates, wanted = {"copies of other rows": np.array(twice, int)}, np.ones(len(table), bool)
     for condition in mapping.where or ():
         fates[f"outside {condition}"] = np.flatnonzero(~table.meets(condition))
         wanted &= table.meets(condition)
+    _check_sheets(chosen := table.take(wanted), mapping)
     frame = _values(chosen, mapping, np.flatnonzero(wanted), fates)
     if not mapping.cue and not wanted.all():
-        frame = pd.concat([frame, lags.seen(table, mapping, wanted)]).sort_index()
-    frame = frame.drop(list(copies))
+        frame = pd.concat([frame, _left_out(table, chosen, mapping, wanted)]).sort_index()
+    frame = frame.drop(list(twice))
     source = table.take(rows := frame.index.to_numpy())
     subject, titles = measures.subjects(source, mapping)
     new = measures.new_runs(source, mapping.run or (), subject)
     run = subject * len(table) + pd.Series(new).groupby(subject).cumsum().to_numpy()
-    if found := rows[lags.copies(source, mapping, frame, subject, run)].tolist():
-        return build(table, mapping, [*copies, *found])  # They may have cut a run in two.
+    if (found := copies.find(source, mapping, frame, subject, run)).any():
+        return build(table, mapping, [*twice, *rows[found]])  # They may have cut a run in two.
     keep = lags.needed(wanted[rows], run)
     gaps = lags.gaps(source, mapping, run)[keep]
     frame, rows, subject, run = frame[keep], rows[keep], subject[keep], run[keep]
+    if UNSCORED in frame and frame[UNSCORED].isna().all():
+        del frame[UNSCORED]
     numbered = pd.Series(measures.steps(run.astype(float), subject) != 0).groupby(subject).cumsum()
     frame.insert(0, "run", numbered.to_numpy())
     frame.insert(0, "subject", np.array(titles, object)[subject])
@@ -111,6 +115,7 @@ def build(table: Table, mapping: Mapping, copies: Sequence[int] = ()) -> Trials:
     spent = replace(mapping, subject=None, within=None, side=None if mapping.cue else mapping.side)
     used = [*table.used(spent), *frame.columns.drop("run")]
     extras = table.take(rows).frame.drop(columns=used, errors="ignore")
+    extras = extras.astype(dict.fromkeys(extras.select_dtypes("category"), object)).infer_objects()
     frame, extras, absent = lags.spaced(frame, extras, run, gaps)
     reading = Reading(
         files=table.files,
@@ -119,13 +124,12 @@ def build(table: Table, mapping: Mapping, copies: Sequence[int] = ()) -> Trials:
         runs=len(pd.unique(run)),
         trials=len(frame),
         left_out=table.left_out | _tally(fates, np.delete(np.arange(len(table)), rows)),
-        unscored=_tally(fates, rows) | ({"not in the file": int(gaps.sum())} if gaps.any() else {}),
+        unscored=_tally(fates, rows) | ({ABSENT: int(gaps.sum())} if gaps.any() else {}),
         notes=table.notes,
         cautions=tuple(cautions),
         command=mapping.command(table.files) if table.files else "",
         python=mapping.python(table.files),
         put_back=tuple(np.flatnonzero(absent | np.repeat(~wanted[rows], gaps + 1)).tolist()),
-        absent=int(gaps.sum()),
         set_aside=aside,
     )
     return Trials(frame, extras, reading)
@@ -150,14 +154,27 @@ def _values(table: Table, mapping: Mapping, rows: Ints, fates: dict[str, Ints]) 
     outside = (values["rt"] < low) | (values["rt"] > high)
     fates[reason], fates["missed"] = rows[unused], rows[np.isnan(outcome)]
     fates["outside the RT window"] = rows[outside]
-    outcome[outside] = values["rt"][outside] = np.nan
     if mapping.cue:
         unused |= outside  # It is no part of the next trial's history, and is no miss.
     else:
         fates["of unknown stimulus"] = rows[np.isnan(values["stimulus"])]
+        values[UNSCORED][outside] = outcome[outside]
+    outcome[outside] = values["rt"][outside] = np.nan
     if unused.all():
         raise InputError(f"No row is left as a trial: {tallied(_tally(fates, rows))}.")
     return pd.DataFrame(values, rows)[~unused]
+
+
+def _left_out(table: Table, chosen: Table, mapping: Mapping, wanted: Bools) -> pd.DataFrame:
+    """The trials that conditions leave out, with their choices if those are coded like the rest."""
+    frame = lags.seen(table, mapping, wanted)
+    others = table.take(frame.index.to_numpy())
+    with suppress(InputError):
+        codes = [set(measures.pair(t, mapping.choice)) for t in (chosen, others) if mapping.choice]
+        if len(others) and (not codes or codes[1] <= {*codes[0], None}):
+            values = pd.DataFrame(_plain_values(others, mapping)[0], frame.index)
+            return frame.join(values.filter(["rewarded"])).assign(**{UNSCORED: values.choice})
+    return frame
 
 
 def _plain_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Bools, str]:
@@ -180,9 +197,11 @@ def _plain_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Bo
         if coded.sum() >= 3 and np.ptp(choice[coded]) == 0:
             choice[coded], answered[coded] = np.nan, False
     values = {"stimulus": stimulus, "choice": choice, "rt": np.where(answered, rt, np.nan)}
+    saved = table[UNSCORED].flag(["1"], ["0"]) if UNSCORED in table.names else np.nan * choice
     if mapping.correct:
-        values["rewarded"] = np.where(answered, correct, np.nan)
+        values["rewarded"] = np.where(answered | ~np.isnan(saved), correct, np.nan)
     empty = np.isnan(stimulus) & np.isnan(choice)
+    values[UNSCORED] = saved
     return values, empty & ~lags.aborted(table, mapping, empty), "with no stimulus and no choice"
 
 
@@ -221,20 +240,16 @@ def _cued_values(table: Table, mapping: Mapping) -> tuple[dict[str, Floats], Boo
 
 def _check_sheets(table: Table, mapping: Mapping) -> None:
     """A file that names or codes its choices otherwise would pass for one of misses."""
-    if len(table.sheets) == 1:
-        return
-    rows = np.bincount(table.sheet, minlength=len(table.sheets))
+    sheets = measures.groups(table.sheet) if len(table.sheets) > 1 else {}
     outcome = mapping.choice or mapping.correct
     for text in filter(None, (mapping.stimulus, mapping.minus, mapping.side, outcome, mapping.cue)):
-        name = table.match(text).column
-        filled = np.bincount(table.sheet, table[name].filled, len(rows))
-        usable = filled
-        if text in (mapping.choice, mapping.side):
-            usable = np.bincount(table.sheet, ~np.isnan(measures.choices(table, text)), len(rows))
-        absent = (filled == 0) & (rows > 0)
-        for sheet in np.flatnonzero(absent | (usable < 0.75 * filled - 5)):
-            problem = "has nothing in" if absent[sheet] else "has other values than the rest in"
-            raise InputError(f"{table.sheets[sheet]!r} {problem} {name!r}. Read it on its own.")
+        filled = usable = table[name := table.match(text).column].filled
+        if sheets and text in (mapping.choice, mapping.side) and text != mapping.correct:
+            usable = ~np.isnan(measures.choices(table, text))
+        for sheet, rows in sheets.items():
+            if not (count := filled[rows].sum()) or usable[rows].sum() < 0.75 * count - 5:
+                problem = "has other values than the rest in" if count else "has nothing in"
+                raise InputError(f"{table.sheets[sheet]!r} {problem} {name!r}. Read it on its own.")
 
 
 def _coded_otherwise(frame: pd.DataFrame, subject: Ints, titles: list[str]) -> dict[str, str]:
@@ -245,14 +260,11 @@ def _coded_otherwise(frame: pd.DataFrame, subject: Ints, titles: list[str]) -> d
     for name, (stimulus, choice) in each.items():
         shown, missed = stimulus[np.isfinite(stimulus)], np.isnan(choice)
         if others_rise and agreement(stimulus, choice) < FALLING:
-            cause = f"The curve falls for {name}. If their keys were swapped, read them apart."
+            aside[name] = f"The curve falls for {name}. If keys were swapped, read them apart."
         elif len(shown) >= 10 and np.ptp(shown) > 0 and not shown.min() < 0 < shown.max():
-            cause = f"All stimuli of {name} lie on one side of 0. Read them with their own centre."
+            aside[name] = f"All stimuli of {name} lie on one side of 0. Give them their own centre."
         elif others_rise and missed.sum() > 20 and len(np.unique(choice[~missed])) == 1:
-            cause = f"{name} has only one answer and misses. If coded otherwise, read them apart."
-        else:
-            continue
-        aside[name] = cause
+            aside[name] = f"{name} has one answer and misses. If coded otherwise, read them apart."
     return aside
 
 

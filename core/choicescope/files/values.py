@@ -114,9 +114,10 @@ class Column:
 
     @cached_property
     def counts_rows(self) -> bool:
-        """Whether it nearly always rises, and most often by 1."""
+        """Whether it nearly always rises, and often by no more than 2."""
         step = np.diff(self.numbers[self.filled][:5000] if self.numeric else [])
-        return bool(np.sum(step > 0) > max(9, 0.85 * len(step)) and np.mean(step == 1) > 0.4)
+        rises = np.sum(step > 0) > max(9, 0.85 * len(step))
+        return bool(rises and np.isin(step, (1, 2)).mean() > 0.4)
 
     @cached_property
     def codes(self) -> Ints:

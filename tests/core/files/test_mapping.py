@@ -299,7 +299,7 @@ def test_each_file_has_its_own_unit_of_time():
 )
 def test_a_file_unlike_the_rest_is_refused(other, cause):
     with pytest.raises(InputError, match=cause):
-        read_trials([csv(ONE), csv(clean(seed=3), "b.csv"), csv(other, "c.csv")])
+        read_trials([csv(ONE), csv(clean(seed=3), "b.csv"), csv(other, "c.csv")], within="")
 
 
 def test_a_session_saved_halfway_and_again_at_its_end_counts_once():

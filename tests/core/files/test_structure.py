@@ -80,6 +80,12 @@ def test_spare_columns_and_conditions_need_no_question():
     assert set(spare) <= set(trials.extras)
 
 
+def test_a_setting_that_changes_with_the_runs_of_each_file_needs_no_question():
+    saved = CLEAN.assign(pace=1 * (CLEAN.run > 1))
+    files = [csv(rows.drop(columns="subject"), name) for name, rows in saved.groupby("subject")]
+    assert_same(read_trials(files))
+
+
 def test_a_counter_of_any_name_starts_runs():
     assert_same(read_trials(LONG.drop(columns="run").rename(columns={"trial": "n24"})), LONG)
 
@@ -126,6 +132,122 @@ def test_trials_that_a_condition_leaves_out_stay_in_the_history():
     signal = read_signal(LONG.rt[own].to_numpy(), trials)
     np.testing.assert_array_equal(signal.values.flat, LONG.rt.where(own))
     assert cs.fit(trials, "SC").subjects["s1"].scored[~own].sum() == 0
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"where": "cond=A"},
+        {"where": "cond=A", "choice": "", "correct": "rewarded", "stimulus": "stimulus"},
+        {"rt_window": (0, 1)},
+    ],
+)
+def test_an_excluded_trial_keeps_its_choice_and_reward_in_the_history(columns):
+    table = LONG.assign(rewarded=1 * (LONG.choice == (LONG.stimulus > 0)))
+    table["rt"] = table.rt.mask(table.trial > 90, table.rt / 2)
+    own = table.rt <= 1
+    trials = read_trials(table.assign(cond=np.where(own, "A", "B")), **columns)
+    result = cs.fit(trials, "SC", plain=True)
+    again = cs.fit(read_trials(csv(trials.table)), "SC", plain=True)
+    signs = (2 * table[["choice", "rewarded"]] - 1).groupby(table.run).shift(fill_value=0)
+    for one in (result, again, cs.Result.from_json(result.to_json())):
+        subject = one.subjects["s1"]
+        np.testing.assert_array_equal(subject.history.last_choice, signs.choice)
+        np.testing.assert_array_equal(subject.history.last_outcome, signs.rewarded)
+        np.testing.assert_array_equal(subject.scored, own & (table.trial > 1))
+
+
+def test_another_task_s_keys_are_no_choices_in_the_history():
+    other = (LONG.trial % 3 == 1) & (LONG.trial < 90)
+    saved = LONG.assign(choice=LONG.choice + other, cond=np.where(other, "B", "A"))
+    assert "unscored_choice" not in read_trials(saved, where="cond=A").table
+
+
+@pytest.mark.parametrize("name", ["trial", "k"])
+def test_a_file_with_every_second_trial_is_asked_about(name):
+    table = clean(subjects=1, runs=2, length=199).assign(**{name: np.arange(398) % 199})
+    kept = table[name] % 2 == 0
+    trials = answered(table[kept], "skips")
+    assert_same(trials, table.assign(**table[CORE[1:]].where(kept, axis=0)), CORE)
+
+
+@pytest.mark.parametrize("key", ["choice", "rt", "correct"])
+@pytest.mark.parametrize("within", [[], ["subject"], ["subject", "run"]])
+@pytest.mark.parametrize("rising", [True, False])
+def test_rows_sorted_by_a_response_are_asked_about(key, within, rising):
+    table = clean(length=60).eval("correct = choice == (stimulus > 0)")
+    saved = table.sort_values([*within, key], ascending=rising, kind="stable")
+    with pytest.raises(OpenQuestions, match="order shown"):
+        read_trials(saved if "run" in within else saved.drop(columns="run"))
+
+
+def test_one_sorted_file_among_others_is_asked_about():
+    tables = [clean(1, 1, 100, seed).drop(columns="subject") for seed in range(3)]
+    tables[1] = tables[1].sort_values("choice")
+    with pytest.raises(OpenQuestions, match="sorted by 'choice'"):
+        read_trials([csv(table, f"p{i}.csv") for i, table in enumerate(tables)])
+
+
+def test_subjects_who_differ_only_in_capitals_are_asked_about():
+    saved = CLEAN.assign(subject=CLEAN.subject.mask(CLEAN.index < 40, "S1"))
+    assert list(answered(saved, "only in capitals").rows) == ["S1", "s1", "s2"]
+    assert_same(read_trials(saved, within=""))
+    assert list(read_trials(csv(ONE, "S1.csv")).rows) == ["s1"]
+
+
+@pytest.mark.parametrize("column", ["subject", "id"])
+def test_a_file_for_each_group_with_the_same_subject_names_is_asked_about(column):
+    table = clean(subjects=4)
+    person = pd.factorize(table.subject)[0]
+    saved = table.drop(columns="subject").assign(**{column: person % 2 + 101})
+    files = [csv(saved[person < 2], "patients.csv"), csv(saved[person >= 2], "controls.csv")]
+    assert_reachable(files, table)
+    assert_reachable([csv(saved[person == i], f"{i // 2}/{i % 2}.csv") for i in range(4)], table)
+    with pytest.raises(OpenQuestions, match="both hold '101'"):
+        read_trials(files, subject=column)
+
+
+def test_files_with_the_same_subjects_later_runs_need_no_question():
+    files = [csv(CLEAN[CLEAN.run == 1], "before.csv"), csv(CLEAN[CLEAN.run > 1], "after.csv")]
+    assert_same(
+        read_trials(files), CLEAN.sort_values("run", key=lambda run: run > 1, kind="stable")
+    )
+
+
+@pytest.mark.parametrize("code, unit", [(9999, 1000), (9999, 1), (9.999, 1), (5000, 1000)])
+def test_a_long_rt_that_is_a_code_is_no_rt(code, unit):
+    saved = CLEAN.assign(rt=(CLEAN.rt * unit).round(3).fillna(code))
+    assert_same(read_trials(saved.fillna({"choice": 0})))
+    late = (CLEAN.index % 20 == 0) & CLEAN.choice.notna()
+    assert_same(
+        read_trials(saved.assign(rt=saved.rt.mask(late, code))), CLEAN.assign(rt=CLEAN.rt[~late])
+    )
+
+
+def test_a_deadline_is_no_rt():
+    table = clean(subjects=4)
+    assert_same(read_trials(table.fillna({"choice": 0, "rt": 1.5})), table)
+
+
+@pytest.mark.parametrize("spare", [[], ["run"]])
+@pytest.mark.parametrize("at", [70, 90, len(LONG)])
+def test_a_block_pasted_again_without_rts_is_asked_about(at, spare):
+    saved = LONG.iloc[np.r_[:at, 30:70, at : len(LONG)]][[*spare, "stimulus", "choice"]]
+    assert_same(answered(saved, "Are they a copy"), LONG if spare else LONG.assign(run=1), CORE)
+    assert len(read_trials(saved, copies="keep").table) == len(saved)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_second_pass_and_a_staircase_are_no_copies(seed):
+    rng = np.random.default_rng(seed)
+    passes = np.tile(rng.normal(size=200), 2)
+    choice = passes + rng.normal(0, 0.3, 400) > 0
+    assert len(read_trials(pd.DataFrame({"stimulus": passes, "choice": choice})).table) == 400
+    stairs = [(0, 0)]
+    for noise in rng.normal(0, 3, 1000):
+        level = stairs[-1][0] + 1 - 2 * stairs[-1][1]
+        stairs.append((level, 1 * (level + noise > 0)))
+    assert len(read_trials(pd.DataFrame(stairs, columns=CORE[1:])).table) == 1001
 
 
 @pytest.mark.parametrize("columns", [CORE, ["trial", "stimulus", "choice", "rt"]])

@@ -107,6 +107,5 @@ def subject_of(rows: Sequence[Mapping[str, Any]]) -> Subject:
     run, stimulus, choice, rt = np.array(
         [[row[name] for name in measures] for row in rows], float
     ).T
-    return Subject(
-        str(rows[0]["subject"]), run.astype(int), stimulus, choice, rt, np.full(len(rt), np.nan)
-    )
+    none = np.full(len(rt), np.nan)
+    return Subject(str(rows[0]["subject"]), run.astype(int), stimulus, choice, rt, none, none)

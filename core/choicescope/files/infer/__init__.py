@@ -7,7 +7,7 @@ from choicescope.files import measures, names
 from choicescope.files.infer import layout, runs, task
 from choicescope.files.infer.layout import Draft
 from choicescope.files.mapping import Mapping, Question
-from choicescope.files.table import Table, select
+from choicescope.files.table import Table
 from choicescope.files.values import larger
 
 
@@ -16,10 +16,13 @@ def guess(table: Table, given: Mapping) -> tuple[Mapping, tuple[Question, ...], 
     draft = Draft(table, table, given, mapping=given)
     try:
         layout.guess_where(draft)
-        draft.table = select(table, draft.mapping.where)
+        for condition in draft.mapping.where or ():
+            draft.table = draft.table.take(draft.table.meets(condition))
+            if not len(draft.table):
+                raise InputError(f"No row meets the condition {condition!r}.")
         layout.guess_subject(draft)
         if draft.mapping.subject and given.within is None:
-            layout.check_groups(draft)
+            layout.check_names(draft)
         (guess_cued if is_cued(draft) else task.guess_task)(draft)
         guess_rt(draft)
         runs.guess_runs(draft)
@@ -30,14 +33,13 @@ def guess(table: Table, given: Mapping) -> tuple[Mapping, tuple[Question, ...], 
 
 def guess_rt(draft: Draft) -> None:
     table, mapping = draft.table, draft.mapping
-    if mapping.rt is None:
-        counts = {n: np.sum(table[n].numbers > 0) for n in names.RT.among(draft.free)}
-        found = [name for name, count in counts.items() if count > max(counts.values()) / 2]
-        # PsychoPy names it after the keyboard that gave the choice.
-        device = (mapping.choice or "").partition("=")[0].rpartition(".")[0]
-        own = [name for name in found if name == f"{device}.rt"]
-        found = own or [name for name in found if name.lower() == "rt"] or names.RT.plainest(found)
-        draft.pick("rt", found, "the response time")
+    counts = {name: np.sum(table[name].numbers > 0) for name in names.RT.among(draft.free)}
+    found = [name for name, count in counts.items() if count > max(counts.values()) / 2]
+    # PsychoPy names it after the keyboard that gave the choice.
+    device = (mapping.choice or "").partition("=")[0].rpartition(".")[0]
+    own = [name for name in found if name == f"{device}.rt"]
+    found = own or [name for name in found if name.lower() == "rt"] or names.RT.plainest(found)
+    draft.pick("rt", found, "the response time")
     if mapping.cue and not draft.mapping.rt:
         raise InputError("A cued task is fitted to response times, but no column has them.")
 
@@ -69,20 +71,17 @@ def _cues(draft: Draft) -> list[str]:
 
 
 def guess_cued(draft: Draft) -> None:
-    if not draft.mapping.cue:
-        draft.pick("cue", _cues(draft), "the cue's strength")
-    if draft.mapping.coherence is None:
-        draft.pick("coherence", names.COHERENCE.plainest(draft.free), "the coherence")
-    if draft.mapping.congruent is None:
-        found = [n for n in names.CONGRUENT.among(draft.free) if len(draft.table[n].counts()) <= 3]
-        draft.pick("congruent", names.CONGRUENT.plainest(found), "the congruence")
+    draft.pick("cue", _cues(draft), "the cue's strength")
+    draft.pick("coherence", names.COHERENCE.plainest(draft.free), "the coherence")
+    found = [n for n in names.CONGRUENT.among(draft.free) if len(draft.table[n].counts()) <= 3]
+    draft.pick("congruent", names.CONGRUENT.plainest(found), "the congruence")
     cue = measures.shares(draft.table, draft.mapping.cue or "", np.zeros(len(draft.table), bool))
     # A cue given as the chance of the target, 0.2 or 0.8, has the congruence in it.
     if not draft.mapping.congruent and not (cue < 0.5).any():
         raise InputError("A cued task needs a column that says whether the cue was congruent.")
     if not draft.mapping.coherence:
         raise InputError("A cued task needs a column of coherence, from 0 to 1.")
-    if draft.mapping.correct is None and not draft.mapping.choice:
+    if not draft.mapping.choice:
         draft.pick("correct", task.accuracy_columns(draft), "the accuracy")
     if not draft.mapping.correct and (draft.mapping.choice or "").count("=") == 0:
         _guess_choice(draft)

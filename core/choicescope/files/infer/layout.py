@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,10 @@ class Draft:
         self.questions.append(Question(text, dict(list(answers.items())[:MOST_ANSWERS])))
 
     def pick(self, role: str, candidates: list[str], what: str) -> None:
-        """Take the first candidate for a role, and ask if it has a rival."""
-        if candidates:
-            self.set(**{role: candidates[0]})
+        """Take the first candidate for a role that is open, and ask if it has a rival."""
+        if not candidates or role in self.mapping.given:
+            return
+        self.set(**{role: candidates[0]})
         if len(candidates) > 1:
             answers = {name: Mapping.of(**{role: name}) for name in candidates}
             self.ask(f"Which column is {what}?", answers)
@@ -150,8 +152,6 @@ def _unwanted(table: Table, name: str, answered: Bools) -> list[str]:
 
 
 def guess_subject(draft: Draft) -> None:
-    if draft.mapping.subject is not None:
-        return
     table = draft.table
     found = [
         name
@@ -163,41 +163,50 @@ def guess_subject(draft: Draft) -> None:
     splits = {pd.factorize(table[name].codes)[0].tobytes(): name for name in reversed(found)}
     varied = [name for name in found if name in splits.values() and table[name].codes.any()]
     draft.pick("subject", varied or found[:1], "the subject")
-    if draft.mapping.subject and table.file_column and draft.given.where is None:
-        _check_namesakes(draft, table.file_column)
 
 
 def in_one_stretch_each(codes: Ints) -> bool:
-    return bool(1 + np.count_nonzero(np.diff(codes)) == len(np.unique(codes)) <= len(codes) / 10)
+    return bool(1 + np.count_nonzero(np.diff(codes)) == len(pd.unique(codes)) <= len(codes) / 10)
 
 
-def check_groups(draft: Draft) -> None:
-    """Each group may number its subjects from 1."""
-    subject, titles = measures.subjects(table := draft.table, draft.mapping)
+def check_names(draft: Draft) -> None:
+    """A name may stand for several people: each group or file may number its subjects from 1."""
+    table, column = draft.table, draft.mapping.subject or ""
+    subject, titles = measures.subjects(table, draft.mapping)
+    _, spellings = measures.subjects(table, draft.mapping | Mapping(within=column))
+    twins = [title for title in spellings if title not in titles]
+    doubts = {column: f"{twins[0]!r} and another subject differ only in capitals"} if twins else {}
     for name in (n for n in draft.free if table[n].few and not names.RUN.rank(n)):
         group, pairs = table[name].codes, subject * len(table) + table[name].codes
         apart = group.min() == 0 and (names.GROUP.rank(name) or in_one_stretch_each(group))
-        crossed = apart and len(np.unique(pairs)) > max(len(titles), group.max() + 1)
+        crossed = apart and len(pd.unique(pairs)) > max(len(titles), group.max() + 1)
         if crossed and in_one_stretch_each(pairs):
-            text = f"A subject comes under several values of {name!r}. Is it one person?"
-            draft.ask(text, {"No": Mapping(within=name), "Yes": Mapping(within="")})
+            doubts[name] = f"A subject comes under several values of {name!r}"
+    for name, doubt in doubts.items():
+        answers = {"No": Mapping(subject=column, within=name), "Yes": Mapping(within="")}
+        draft.ask(f"{doubt}. Is it one person?", answers)
+    if table.file_column:
+        _check_namesakes(draft, table.file_column, subject, titles)
 
 
-def _check_namesakes(draft: Draft, file_column: str) -> None:
-    """A class's files may all say subject 1, and a workbook may hold its trials twice."""
-    table, column = draft.table, draft.mapping.subject
-    subject, titles = measures.subjects(table, draft.mapping)
-    held = pd.DataFrame({name: table[name].codes for name in names.RUN.among(table.names)})
-    held = held.assign(_=subject, sheet=table.sheet).drop_duplicates(["_", "sheet"])
+def _check_namesakes(draft: Draft, file_column: str, subject: Ints, titles: list[str]) -> None:
+    """Files that hold the same run of one name: a class's, two groups', or a workbook's sheets."""
+    table = draft.table
+    runs = {name: table[name].codes for name in table.names if names.RUN.rank(name) == 2}
+    held = pd.DataFrame(runs | {"_": subject, "sheet": table.sheet}).drop_duplicates()
+    several = held.groupby("sheet")["_"].nunique().max() > 1
+    foldered = len({PurePath(file).name for file in table.files}) < len(table.files)
     for code in held["_"][held.drop(columns="sheet").duplicated()].unique():
-        title, own = titles[code], [table.sheets[i] for i in held["sheet"][held["_"] == code]]
+        title, own = titles[code], [table.sheets[i] for i in np.unique(held.sheet[held._ == code])]
         unlike = len({measures.subject_of_file(sheet) for sheet in own}) > 1
         in_names = all(re.search(rf"(?<!\d){re.escape(title)}(?!\d)", sheet) for sheet in own)
-        if unlike and not in_names and (len(table.files) == 1 or _PLACEHOLDER.fullmatch(title)):
+        vague = not in_names and (len(table.files) == 1 or _PLACEHOLDER.fullmatch(title))
+        if unlike and (several or foldered or (vague and not draft.given.subject)):
             only = (*(draft.mapping.where or ()), f"{file_column}={own[0]}")
-            answers = {"Yes, with more runs": Mapping(subject=column)}
-            apart = "within" if len(held) > len(table.sheets) else "subject"
-            answers["No, each is a subject"] = Mapping.of(**{apart: file_column})
-            answers[f"Read only {own[0]}"] = Mapping(where=only)
+            answers = {
+                "Yes, with more runs": Mapping(within=""),
+                "No": Mapping.of(**{"within" if several or foldered else "subject": file_column}),
+                f"Read only {own[0]}": Mapping(where=only),
+            }
             draft.ask(f"{own[0]!r} and {own[1]!r} both hold {title!r}. Is it one person?", answers)
             return

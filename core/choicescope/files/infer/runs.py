@@ -40,7 +40,7 @@ def guess_runs(draft: Draft) -> None:
 
 def _take_runs(draft: Draft, labels: list[str], counters: list[str], subject: Ints) -> None:
     """Every label that changes, and a trial number if it falls where they do not."""
-    table, found, doubt = draft.table, [], None
+    table, found, doubt = draft.table, [], ""
     new, codes = measures.new_runs(table, (), subject), {n: table[n].codes for n in labels}
     for name in labels + counters:
         starts = measures.starts(table, name, subject)
@@ -65,10 +65,10 @@ def _take_runs(draft: Draft, labels: list[str], counters: list[str], subject: In
     loops = names.LOOP.among(counters)  # An outer loop's number stays for many trials.
     steps = {n: measures.steps(table[n].numbers, subject) for n in counters if n not in loops}
     repeated = [n for n, step in steps.items() if np.mean(step == 0) > 0.4 and 1 in step]
-    if doubt or _sorted_by_stimulus(draft, subject, new):
+    if doubt := doubt or ("" if draft.mapping.cue else _sorting(draft, subject, new)):
         draft.ask(
-            f"{doubt or 'The rows are sorted by the stimulus'}, and history needs the rows in the "
-            "order shown. Sort the file by trial, and read it again.",
+            f"{doubt}, and history needs the rows in the order shown. Sort the file by trial, and "
+            "read it again.",
             {"The rows are in the order shown": Mapping(run=tuple(found))},
         )
     elif repeated:
@@ -80,20 +80,20 @@ def _take_runs(draft: Draft, labels: list[str], counters: list[str], subject: In
 
 
 def _guess_trial(draft: Draft, counters: list[str], subject: Ints, new: Bools) -> None:
-    """The first trial number that climbs by 1 says where rows are missing, or are repeated."""
-    for name in counters:
-        step = measures.steps(draft.table[name].numbers, subject)[~new]
-        # jsPsych's index counts fixations too.
-        if name == "trial_index" or np.sum(step == 1) <= np.sum((step == 2) | (step <= 0)):
-            continue
-        if names.COUNTER.rank(name) and ((step > 1) | (step == 0)).any():
+    """The plainest trial number says where rows are missing, or are repeated."""
+    steps = {name: measures.steps(draft.table[name].numbers, subject)[~new] for name in counters}
+    steps.pop("trial_index", None)  # jsPsych's index counts fixations too.
+    by_one = [n for n, s in steps.items() if np.sum(s == 1) > np.sum((s == 2) | (s <= 0))]
+    rising = by_one + [name for name, step in steps.items() if np.sum(step > 0) > np.sum(step <= 0)]
+    for name in sorted(rising, key=lambda name: not names.COUNTER.rank(name))[:1]:
+        step = steps[name]
+        if names.COUNTER.rank(name) and name in by_one and ((step > 1) | (step == 0)).any():
             draft.set(trial=name)
         elif (step > 1).any() and (np.diff(draft.whole[name].numbers) > 1).any():
             draft.ask(
-                f"{name!r} counts the rows, but skips numbers. Were trials deleted there?",
+                f"{name!r} counts the rows, but skips numbers. Were trials left out there?",
                 {"Yes": Mapping(trial=name), "No": Mapping(trial="")},
             )
-        return
 
 
 def _layouts(draft: Draft, spare: list[str], subject: Ints, new: Bools) -> dict[str, Mapping]:
@@ -105,14 +105,17 @@ def _layouts(draft: Draft, spare: list[str], subject: Ints, new: Bools) -> dict[
     # Only a session or a file may hold runs that nothing has marked yet.
     marked = draft.given.run is not None or not all(map(names.SESSION.rank, runs))
     finer = [name for name in found if not marked and (cuts[name] & ~new).any()][:1]
-    # A subject's rows are all together, or else a trial number starts again with them.
-    restarts = new & ~measures.new_runs(table, filter(names.RUN.rank, runs), subject)
+    # A subject's rows are together in a file, or else the trial or run number starts again.
+    later = [measures.steps(table[n].codes * 1.0, subject) > 0 for n in runs if names.RUN.rank(n)]
+    restarts = new & ~np.any(later, axis=0)
     pooled = mapping.subject is None and subject.max() + 1 == len(table.sheets)
+    by_file = table.sheet * len(table)
     owners = [
         name
         for name in found
         if pooled and name not in runs and not names.CONDITION.rank(name)
-        if in_one_stretch_each(table[name].codes) or restarts[cuts[name]].all()
+        if in_one_stretch_each(table[name].codes + (by_file if name in finer else 0))
+        or restarts[cuts[name]].all()
     ][:2]
     as_now = Mapping(subject=(table.file_column or "") if owners else None, run=runs)
     layouts = {
@@ -137,10 +140,19 @@ def _in_stretches(column: Column) -> bool:
     return long and not (np.abs(column.numbers) % 1 > 0).any()  # A fraction is a setting.
 
 
-def _sorted_by_stimulus(draft: Draft, subject: Ints, new: Bools) -> bool:
+def _sorting(draft: Draft, subject: Ints, new: Bools) -> str:
+    """Which measure, if any, moves only one way in a subject's rows or in each of their runs."""
     table, mapping = draft.table, draft.mapping
-    # A strength with a side of its own may well be blocked.
-    if not mapping.stimulus or mapping.side or mapping.minus or len(table) < 30:
-        return False
-    step = measures.steps(table[mapping.stimulus].levels, subject)
-    return any((steps > 0).any() != (steps < 0).any() for steps in (step, step[~new]))
+    # A strength with a side or a standard of its own may well be blocked.
+    shown = mapping.side or (None if mapping.minus else mapping.stimulus)
+    for text in filter(None, (shown, mapping.choice, mapping.correct, mapping.rt)):
+        column = table[name := table.match(text).column]
+        values = column.numbers if column.numeric else np.where(column.filled, column.codes, np.nan)
+        step = measures.steps(values, subject)
+        for moves in (step, np.where(new, 0, step)):
+            up, down = (np.bincount(subject, way) for way in (moves > 0, moves < 0))
+            for code in np.flatnonzero(np.maximum(up, down) > 20 * np.minimum(up, down)):
+                counts = pd.Series(values[subject == code]).value_counts()
+                if counts.sum() >= 30 and counts.iloc[1:].sum() >= 10:
+                    return f"The rows are sorted by {name!r}"
+    return ""

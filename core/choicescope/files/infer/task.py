@@ -24,10 +24,11 @@ def guess_task(draft: Draft) -> None:
         for name in reversed(draft.free if given.choice is None and not given.correct else [])
         if not names.telling([name]) and table[name].few and _is_two_way(table[name])
     ]
-    found = _from_choices(draft, columns, bool(named))
+    accuracy = given.correct or next(iter(accuracy_columns(draft)), "")
+    found = _from_choices(draft, columns, bool(named), accuracy)
     if not named:
         found = [one for one in found if one.strength > SURE or given.stimulus]
-        found = sorted(found + _from_accuracy(draft), key=lambda one: one.flawless)
+        found = sorted(found + _from_accuracy(draft, accuracy), key=lambda one: one.flawless)
     if not found:
         raise InputError(_nothing_fits(draft, columns + accuracy_columns(draft)))
     best, stated = found[0], given.stimulus or given.side
@@ -73,12 +74,11 @@ def _is_two_way(column: Column) -> bool:
     return 0 < counts[1] >= 2 * counts[2] and sum(counts[2:]) <= sum(counts) / 4
 
 
-def _from_choices(draft: Draft, columns: list[str], named: bool) -> list[Candidate]:
+def _from_choices(draft: Draft, columns: list[str], named: bool, accuracy: str) -> list[Candidate]:
     """The likely readings of each likely column of choices."""
     each: dict[bytes, list[Candidate]] = {}
     for choice in (_with_large(draft, text) for text in columns[:6]):
         found = readings(candidates(draft, Mapping(choice=choice)), named)
-        accuracy = draft.given.correct or next(iter(accuracy_columns(draft)), "")
         others = [one for one in found if accuracy not in (one.mapping.side or "")]
         unsigned = (c.graded and c.strength < SURE + 1 and not (c.values < 0).any() for c in others)
         if accuracy and draft.given.side is None and all(unsigned):
@@ -93,9 +93,8 @@ def _from_choices(draft: Draft, columns: list[str], named: bool) -> list[Candida
     return [one for found in each.values() if found[0].strength >= bar for one in found]
 
 
-def _from_accuracy(draft: Draft) -> list[Candidate]:
+def _from_accuracy(draft: Draft, accuracy: str) -> list[Candidate]:
     """With the side of each trial, accuracy gives the choice. No curve can then check the side."""
-    accuracy = draft.given.correct or next(iter(accuracy_columns(draft)), "")
     found = candidates(draft, Mapping(choice="", correct=accuracy)) if accuracy else []
     found = [one for one in found if one.named and (one.values < 0).any()]
     return sorted(found, key=lambda one: not (one.mapping.stimulus and one.mapping.side))

@@ -31,8 +31,6 @@ def read_sheets(data: bytes) -> list[grid.Sheet]:
         with _intact("gzip file"):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.UNPACKED.most + 1)
         limits.UNPACKED.check(len(data))
-    if not data.strip():
-        raise InputError("It is empty.")
     for start, reason in _REFUSED.items():
         if re.match(start, data[:200]):
             raise InputError(reason)
@@ -47,15 +45,10 @@ def read_sheets(data: bytes) -> list[grid.Sheet]:
         raise InputError("It is E-Prime's raw log. Export its .edat file as text with E-DataAid.")
     if re.match(r'\s*(\[\s*)?\{\s*"', content):
         with _intact("JSON file"):
-            return [nested.tabulate(_documents(content))]
+            # JATOS saves a document on each line, one for each subject.
+            documents = json.loads("[" + re.sub(r"(?<=[\]}])\n+(?=[\[{])", ",", content) + "]")
+            return [nested.tabulate(documents if len(documents) > 1 else documents[0])]
     return [spreadsheet.read_delimited(content)]
-
-
-def _documents(content: str) -> object:
-    """JATOS saves a document on each line, one for each subject."""
-    if re.search(r"^[\[{].*[\]}]\n+[\[{]", content):
-        return [json.loads(line) for line in content.split("\n") if line.strip()]
-    return json.loads(content)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Find the table in a grid of cells: its header, its rows of data, and its numbers."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from choicescope import limits
-from choicescope.arrays import Bools, Ints
+from choicescope.arrays import Bools, Floats, Ints
 from choicescope.errors import InputError
 from choicescope.files import names
-from choicescope.files.values import MISSING, Column, is_word, label, printable
+from choicescope.files.values import Column, is_word, label, number, printable
 
 HEAD = 200
 """The header is looked for in this many rows."""
@@ -78,7 +79,7 @@ def tidy(body: pd.DataFrame, header: list[str], above: Sequence[list[str]] = ())
     """Name the columns, leave out the rows that are not data, and read numbers as numbers."""
     limits.check_shape(*body.shape)
     header = [printable(cell) for cell in header] + [""] * (body.shape[1] - len(header))
-    body = body.set_axis(_distinct(header), axis=1)
+    body = body.set_axis(distinct(header), axis=1)
     columns = {key: Column(_plain(cells)) for key, cells in body.items()}
     counted = {key: column for key, column in columns.items() if _mostly_numbers(column)}
     filled = sum((column.filled for column in columns.values()), np.zeros(len(body), int))
@@ -96,7 +97,11 @@ def tidy(body: pd.DataFrame, header: list[str], above: Sequence[list[str]] = ())
     lone = (filled == 1) & (len(columns) > 2)
     if lone.any():  # An aborted trial may hold only its subject, as the other rows do.
         lone &= ~(body.iloc[:, 0].duplicated(keep=False) & body.iloc[:, 0].notna()).to_numpy()
-    remarks = ((numbers == 0) & (worded | lone) | _summaries(body)) & ~repeated
+    remarks = (numbers == 0) & (worded | lone) & ~repeated
+    for column in (column for column in columns.values() if not column.numeric):
+        # People put totals and means under a table. A word that is common is a value.
+        rare = [text for text, n in column.counts().items() if n < 5 and _SUMMARY.fullmatch(text)]
+        remarks[-5:] |= column.among(rare)[-5:]
     keep = (filled > 0) & ~repeated & ~remarks
     if not keep.any():
         raise InputError("It has no rows of data.")
@@ -108,19 +113,18 @@ def tidy(body: pd.DataFrame, header: list[str], above: Sequence[list[str]] = ())
         }
     )
     titles = sum(any(map(str.strip, row)) for row in above) + remarks.sum()
-    counts = {"titles or notes": titles, "repeated headers": repeated.sum()}
-    left_out = {reason: int(rows) for reason, rows in counts.items() if rows}
+    left_out = {"titles or notes": int(titles), "repeated headers": int(repeated.sum())}
     return Sheet(frame.set_axis(body.index[keep]), left_out, np.cumsum(repeated)[keep])
 
 
-def _distinct(header: Iterable[str]) -> list[str]:
+def distinct(header: Iterable[str]) -> list[str]:
     """A column without a name goes by its position, and a name used again gets a number."""
-    distinct: dict[str, None] = {}
+    taken: dict[str, None] = {}
     for position, given in enumerate(header, 1):
         base = given.lstrip("#% ") or str(position)
-        spellings = chain([base], (f"{base}_{number}" for number in count(2)))
-        distinct[next(name for name in spellings if name not in distinct)] = None
-    return list(distinct)
+        spellings = chain([base], (f"{base}_{n}" for n in count(2)))
+        taken[next(name for name in spellings if name not in taken)] = None
+    return list(taken)
 
 
 def _plain(cells: pd.Series) -> pd.Series:
@@ -134,28 +138,15 @@ def _plain(cells: pd.Series) -> pd.Series:
 
 
 def _mostly_numbers(column: Column) -> bool:
-    if column.numeric:
-        return True
-    sample = [str(cell) for cell in column.cells[column.distinct[0] >= 0].iloc[:HEAD]]
-    words = sum(map(is_word, sample))
-    return words <= sum(cell.strip().casefold() not in MISSING for cell in sample) / 2
+    sample = [] if column.numeric else column.cells[column.filled].head(HEAD).tolist()
+    return sum(math.isnan(number(str(cell))) for cell in sample) <= len(sample) / 2
 
 
-def _summaries(body: pd.DataFrame) -> Bools:
-    """The rows of totals and means that people put under a table."""
-    found = np.zeros(len(body), bool)
-    for position in range(len(body) - 1, max(len(body) - 6, 0), -1):
-        cells = [text for cell in body.iloc[position].dropna() if (text := str(cell).strip())]
-        if cells and not _SUMMARY.fullmatch(cells[0]):
-            break
-        found[position] = bool(cells)
-    return found & (found.sum() < 5)
-
-
-def _typed(name: str, column: Column, keep: Bools, counted: bool) -> np.ndarray:
+def _typed(name: str, column: Column, keep: Bools, counted: bool) -> Floats | pd.Categorical:
     # Subjects 007 and 7 are two people, and NA may be someone's initials.
     if counted and (column.numeric or not names.SUBJECT.rank(name)):
         numbers = column.numbers[keep]
         if not (column.filled[keep] & np.isnan(numbers)).any():
             return numbers
-    return column.cells.to_numpy(object)[keep]
+    codes, distinct = column.distinct  # As categories, text need not be compared again.
+    return pd.Categorical.from_codes(codes[keep], distinct.astype(object))

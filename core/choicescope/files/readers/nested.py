@@ -254,12 +254,12 @@ def _frame(leaves: dict[str, Any], depth: int) -> pd.DataFrame:
                 limits.check_shape(rows := rows + len(parts[i]), parts[i].shape[1])
         level = f"{_CELL} {depth}" if depth else _CELL
         return pd.concat(parts, names=[level]).reset_index(level).reset_index(drop=True)
-    if anchor.ndim > 3:
-        raise InputError(f"{name!r} has {anchor.ndim} dimensions. Save a row per trial.")
     arrays = {key: leaf for key, leaf in leaves.items() if isinstance(leaf, np.ndarray)}
     twins = {key: leaf for key, leaf in arrays.items() if leaf.shape == anchor.shape}
-    if anchor.ndim > 1 and len(twins) > 1 and names.CHOICE.rank(_last(name)):
+    if 1 < anchor.ndim <= 3 and len(twins) > 1 and names.CHOICE.rank(_last(name)):
         columns = _unrolled(twins, anchor.shape)
+    elif anchor.ndim > 2:
+        raise InputError(f"{name!r} has {anchor.ndim} dimensions. Save a row per trial.")
     elif anchor.ndim == 2 and anchor.dtype == object:
         return grid.from_cells(pd.DataFrame(anchor)).frame
     else:
@@ -291,8 +291,6 @@ def _unrolled(matrices: dict[str, np.ndarray], shape: tuple[int, ...]) -> dict[s
 def _side_by_side(arrays: dict[str, np.ndarray], trials: int) -> dict[str, Any]:
     """Vectors, and the columns of matrices: named by a list of as many words, or numbered."""
     fitting = {key: a for key, a in arrays.items() if a.ndim <= 2 and trials in a.shape}
-    if not fitting:
-        raise InputError("Its array has three dimensions and no names. Save a row per trial.")
     limits.check_shape(trials, sum(array.size // max(trials, 1) for array in fitting.values()))
     headers = {
         len(a): [word.strip() for word in a]

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 import chardet
+import numpy as np
 import pandas as pd
 
 from choicescope import limits
@@ -29,8 +30,8 @@ csv.field_size_limit(max(csv.field_size_limit(), _SAMPLE))
 
 
 def decode(data: bytes) -> str:
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-    text = data.decode(encoding or "utf-8", "backslashreplace")
+    found = chardet.detect(data, max_bytes=limits.UNPACKED.most, include_encodings=_ENCODINGS)
+    text = data.decode(found["encoding"] or "utf-8", "backslashreplace")
     if "\0" in text:
         raise InputError("It is not text, an Excel workbook or a MATLAB file. Save it as CSV.")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
@@ -63,12 +64,10 @@ def read_delimited(text: str) -> grid.Sheet:
 
 def _rows(sample: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The first rows, and the line on which each ends."""
-    lines = io.StringIO(sample)
-    reader = (
-        csv.reader((" ".join(line.split()) for line in lines), delimiter=" ")
-        if separator == _ALIGNED
-        else csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
-    )
+    aligned = separator == _ALIGNED
+    lines = (" ".join(line.split()) if aligned else line for line in io.StringIO(sample))
+    delimiter = " " if aligned else separator
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
     rows = [(row, reader.line_num) for row in islice(reader, grid.HEAD)]
     return [row for row, _ in rows], [end for _, end in rows]
 
@@ -76,19 +75,15 @@ def _rows(sample: str, separator: str) -> tuple[list[list[str]], list[int]]:
 def _separator(sample: str) -> str:
     """Of those that split nearly all rows, the one that finds a header, or the most trusted."""
     unquoted = re.sub(r'"[^"]*"', "x", sample)
-    fitting = []
+    fitting = {}
     for separator in _SEPARATORS:
         rows = [row for row in _rows(unquoted, separator)[0] if any(row) and row[0][:1] != "#"]
         widths = [len(row) for row in rows[len(rows) // 3 :]]
         if separator == " " and (len(set(widths)) > 1 or not all(row[0] for row in rows)):
             continue  # These blanks line columns up, and mark no empty cells.
         if sum(width > 1 for width in widths) > 0.7 * len(widths):
-            fitting.append(separator)
-
-    def telling(separator: str) -> int:
-        return names.telling(grid.find_header(_rows(sample, separator)[0])[0])
-
-    return max(fitting, key=telling) if len(fitting) > 1 else [*fitting, ","][0]
+            fitting[separator] = names.telling(grid.find_header(_rows(sample, separator)[0])[0])
+    return max(fitting, key=lambda separator: fitting[separator], default=",")
 
 
 def _has_row_names(header: list[str], data: list[list[str]]) -> bool:
@@ -174,9 +169,5 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
         xml = archive.read(name)
         letters = set(re.findall(rb' r="([A-Z]+)\d+"[^>/]*>', xml))
         rows = max(map(int, re.findall(rb'row r="(\d+)"[^>/]*>(?!</)', xml)), default=0)
-        limits.check_shape(rows, max(map(_position, letters), default=0))
-
-
-def _position(letters: bytes) -> int:
-    """A column's number: 1 for A, 27 for AA."""
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[:5][::-1]))
+        columns = [np.polyval([c - ord("@") for c in word[:5]], 26) for word in letters]
+        limits.check_shape(rows, int(max(columns, default=0)))

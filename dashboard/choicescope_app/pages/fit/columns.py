@@ -13,7 +13,7 @@ from choicescope.curve import Curve, psychometric
 from choicescope.errors import InputError
 from choicescope.files import names, values
 from choicescope.files.infer import guess
-from choicescope.files.mapping import UNITS, Mapping, Question
+from choicescope.files.mapping import UNITS, Mapping, OpenQuestions, Question
 from choicescope.files.table import Table
 from choicescope.files.trials import build
 from choicescope.trials import Reading, Trials
@@ -53,6 +53,8 @@ def import_table(table: Table, given: Mapping) -> Import:
     try:
         trials = None if problem else build(table, mapping)
         return Import(table, given, mapping, questions, trials, problem)
+    except OpenQuestions as asked:
+        return Import(table, given, mapping, (*questions, *asked.questions))
     except InputError as error:
         return Import(table, given, mapping, questions, problem=str(error))
 
@@ -194,6 +196,7 @@ class Menus:
                 self._column("Minus", "minus", **held, centre=None),
                 _word("a standard or second stimulus"),
             ],
+            "Unknown": [self._codes(held), _word("codes for no stimulus")],
             "Side": self._valued("Side", "side", "positive if", **held),
             "Choice": self._valued("Choice", "choice", "“large” if"),
             "Accuracy": [self._column("Accuracy", "correct")],
@@ -220,7 +223,11 @@ class Menus:
         low, high = mapping.rt_window or (0, math.inf)
         units = {unit: {"rt_unit": unit} for unit in UNITS}
         rows = {
-            "Subject": [self._column("Subject", "subject")],
+            "Subject": [
+                self._column("Subject", "subject"),
+                _word("numbered within"),
+                self._column("Within", "within", subject=mapping.subject),
+            ],
             "Run": [self._listed("Run", "run", i) for i in range(len(mapping.run or ()) + 1)],
             "Trial": [self._column("Trial", "trial"), _word("whose gaps keep their lags")],
             "RT": [self._column("RT", "rt", rt_unit=None, rt_window=None)],
@@ -236,6 +243,8 @@ class Menus:
             ]
         conditions = range(len(mapping.where or ()) + 1)
         rows["Keep rows"] = [part for i in conditions for part in self._condition(i)]
+        copies = {"(guess)": {"copies": None}} | {way: {"copies": way} for way in ("drop", "keep")}
+        rows["Repeated rows"] = [self._menu("Repeated rows", copies, mapping.copies)]
         return rows
 
     def _column(self, title: str, role: str, **also: Any) -> Markup:
@@ -308,17 +317,29 @@ class Menus:
     def _number(
         self, title: str, current: float | None, blank: str, change: Callable[[Any], dict[str, Any]]
     ) -> Markup:
-        def read(text: str) -> dict[str, Any]:
-            if text.strip() and math.isnan(values.number(text)):
-                raise InputError(f"{title}: {text[:LONGEST_LABEL]!r} is no number.")
-            return change(values.number(text) if text.strip() else None)
-
-        shown = "" if current is None or math.isinf(current) else f"{current:.12g}"
-        tag = (
-            '<input name="{0}" aria-label="{0}" value="{1}" placeholder="{2}" inputmode="decimal">'
+        self._changes[title] = lambda text: change(_read(title, text) if text.strip() else None)
+        return _box(
+            title, "" if current is None or math.isinf(current) else f"{current:.12g}", blank
         )
-        self._changes[title] = read
-        return html(tag, title, shown, blank)
+
+    def _codes(self, held: dict[str, Any]) -> Markup:
+        def change(text: str) -> dict[str, Any]:
+            codes = (_read("Unknown", word.rstrip(",")) for word in text.replace(";", " ").split())
+            return held | {"unknown": tuple(f"{code:.15g}" for code in codes)}
+
+        self._changes["Unknown"] = change
+        return _box("Unknown", " ".join(self._mapping.unknown or ()), "none")
+
+
+def _read(title: str, text: str) -> float:
+    if math.isnan(number := values.number(text)):
+        raise InputError(f"{title}: {text[:LONGEST_LABEL]!r} is no number.")
+    return number
+
+
+def _box(title: str, shown: str, blank: str) -> Markup:
+    tag = '<input name="{0}" aria-label="{0}" value="{1}" placeholder="{2}" inputmode="decimal">'
+    return html(tag, title, shown, blank)
 
 
 def _word(text: str) -> Markup:
