@@ -103,9 +103,8 @@ def accuracy(table: Table, correct: str) -> Floats:
 def congruence(table: Table, congruent: str, needed: Bools) -> Floats:
     """1 where the cue was right, 0 where it was wrong and NaN where that is unknown."""
     name, value, _ = table.match(congruent)
-    if value is not None:
-        return table[name].flag([value], list(table[name].counts()))
-    known = table[name].flag(CONGRUENT, INCONGRUENT)
+    words = (CONGRUENT, INCONGRUENT) if value is None else ([value], list(table[name].counts()))
+    known = table[name].flag(*words)
     problem = "which is not understood. Say which value is congruent, as COL=VALUE."
     table.refuse(table[name].filled & np.isnan(known) & needed, name, problem)
     return known

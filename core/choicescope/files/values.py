@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -57,14 +58,14 @@ def number(text: str) -> float:
 
 def label(value: Any) -> str:
     """One spelling for equal values: 1.0 is "1", and "['J']" is "j". A missing one is ""."""
-    text = printable(value).casefold()
+    text = normalize("NFKC", printable(value)).casefold()
     if key := re.fullmatch(r"""\[u?['"]?([^'",]*)['"]?\]""", text):
         text = key[1]
     if text in ("-", "−", "–"):
         return "-"  # A sign or a gap, as the rest of its column shows.
     if text in MISSING:
         return ""
-    return text if math.isnan(x := number(text)) else f"{x + 0.0:.15g}"
+    return text.removesuffix(".") if math.isnan(x := number(text)) else f"{x + 0.0:.15g}"
 
 
 def larger(pair: list[str]) -> str | None:
@@ -163,6 +164,8 @@ class Column:
         for sizes in _SIZES:
             if set(texts) - MISSING == set(sizes):
                 return np.array([*(sizes.get(text, np.nan) for text in texts), np.nan])[codes]
+        unit = "ms" if all(text.endswith("ms") or text in MISSING for text in texts) else "s"
+        texts = [text.removesuffix(unit).strip() for text in texts]
         if _commas_group_thousands(texts):
             texts = [text.replace(",", "") for text in texts]
         return np.array([*map(number, texts), np.nan])[codes]

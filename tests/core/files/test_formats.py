@@ -36,6 +36,12 @@ SAVED = {
     "trailing commas": HEADER + "".join(LINES).replace("\n", ",\n"),
     "short rows": TEXT.replace(",,\n", "\n"),
     "true minus": TEXT.replace("-", "−"),
+    "units in cells": CLEAN.assign(
+        rt=(CLEAN.rt * 1000).map("{:.0f} ms".format, na_action="ignore")
+    ).to_csv(index=False),
+    "keys typed by hand": CLEAN.assign(
+        choice=CLEAN.choice.map({0: "left", 1: "right"}).mask(CLEAN.index == 0, "Ｒight.")
+    ).to_csv(index=False),
     "headings": "Subject ID,Block #,Stimulus (deg),Choice,RT (s)\n" + "".join(LINES),
     "merged cells": CLEAN.assign(
         subject=CLEAN.subject.mask(CLEAN.subject.duplicated()),

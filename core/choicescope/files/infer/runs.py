@@ -147,7 +147,7 @@ def _sorting(draft: Draft, subject: Ints, new: Bools) -> str:
     shown = mapping.side or (None if mapping.minus else mapping.stimulus)
     for text in filter(None, (shown, mapping.choice, mapping.correct, mapping.rt)):
         column = table[name := table.match(text).column]
-        values = column.numbers if column.numeric else np.where(column.filled, column.codes, np.nan)
+        values = column.levels if np.isfinite(column.levels).any() else column.codes * 1.0
         step = measures.steps(values, subject)
         for moves in (step, np.where(new, 0, step)):
             up, down = (np.bincount(subject, way) for way in (moves > 0, moves < 0))
