@@ -15,6 +15,7 @@ from choicescope.export import to_csv
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browser.driver import Visitor, chromium, server
 
+PAINT = Path(__file__).with_name("paint.js")
 QUIET_MS = 200
 TABS = {
     "Criterion": ("One trial", "Along a sequence", "The X pattern", "Map of the models"),
@@ -26,7 +27,7 @@ PEERS = {"dynamic_map": ("tuned DynamicMap", 20, 700), "bind": ("pn.bind", 8, 20
 def visit(browser: object, address: str, query: str = "") -> tuple[Visitor, float]:
     """A new visitor, and the clock time at which their plots were painted."""
     visitor = Visitor(browser, address)
-    visitor.page.add_init_script(path=Path(__file__).with_name("paint.js"))
+    visitor.page.add_init_script(path=PAINT)
     visitor.page.goto(f"{address}/?{query}")
     return visitor, painted(visitor)
 
