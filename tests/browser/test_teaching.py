@@ -80,8 +80,9 @@ def test_the_criterion_page_from_one_trial_to_the_map(visitor):
 def test_the_accumulator_page_from_the_papers_figure_to_the_grid(visitor):
     visitor.open("page=accumulator&cue=0.8&coherence=0.5", plots=3)
     expected = summarise(simulate(Settings(cue=0.8, coherence=0.5)))
+    # The simulation is in float32, which a browser's NumPy rounds a little differently.
     assert visitor.plot("memory counts")["weight"]["y"] == pytest.approx(
-        expected.mean_memory_weight
+        expected.mean_memory_weight, rel=1e-5
     )
     precision = visitor.plot("precise")
     assert precision["memory"]["y"][-1] > precision["vision"]["y"][-1] > 1

@@ -26,8 +26,12 @@ ELSEWHERE = """<div class="welcome"><h3>{0} runs on your own computer</h3>
 <code>pip install .</code> and then <code>choicescope</code>.</p></div>"""
 
 
-def visit(query: str, styles: str, send: Callable[[str, dict], None]) -> Callable[[str], None]:
-    """Send the document that a link opens, and then each change. Returns what takes the page's."""
+Send = Callable[[str, dict[str, bytes]], None]
+"""Takes a message for the page as JSON, and its arrays by their ids."""
+
+
+def visit(query: str, styles: str, send: Send) -> "Connection":
+    """Open what the query names. ``styles`` is the address of app.css."""
     pn.state.curdoc = document = Document()
     pn.extension(css_files=[styles], respect_explicit_sizing=True)
     lessons.folders += sorted(Path("/lessons").glob("*"))
@@ -38,27 +42,39 @@ def visit(query: str, styles: str, send: Callable[[str, dict], None]) -> Callabl
             model = root.get_root(document)
             model.name = name
             document.add_root(model)
-    changes: list[DocumentPatchedEvent] = []
+    return Connection(document, send)
 
-    def post(message: Serialized[Any]) -> None:
-        send(serialize_json(message), {each.id: each.to_bytes() for each in message.buffers})
 
-    def gather(event: DocumentChangedEvent) -> None:
-        if isinstance(event, DocumentPatchedEvent) and event.setter != "page":
-            if not changes:
-                asyncio.get_event_loop().call_soon(flush)
-            changes.append(event)
+class Connection:
+    """Sends a document whole and then its changes, as Bokeh's server does, and takes the page's."""
 
-    def flush() -> None:
-        serializer = Serializer(references=document.models.synced_references)
-        events = changes.copy()
-        changes.clear()
-        post(Serialized({"events": serializer.encode(events)}, serializer.buffers))
-        document.models.flush_synced(lambda model: not serializer.has_ref(model))
+    def __init__(self, document: Document, send: Send) -> None:
+        self._document, self._send = document, send
+        self._changes: list[DocumentPatchedEvent] = []
+        self._post(document.to_json())
+        document.on_change(self._gather)
 
-    post(document.to_json())
-    document.on_change(gather)
-    return lambda patch: document.apply_json_patch(json.loads(patch), setter="page")
+    def receive(self, patch: str) -> None:
+        # Bokeh takes it that the page has every model that exists when a patch comes.
+        self._flush()
+        self._document.apply_json_patch(json.loads(patch), setter=self)
+        self._flush()
+
+    def _gather(self, event: DocumentChangedEvent) -> None:
+        if isinstance(event, DocumentPatchedEvent) and event.setter is not self:
+            if not self._changes:  # A timer's changes follow no patch.
+                asyncio.get_event_loop().call_soon(self._flush)
+            self._changes.append(event)
+
+    def _flush(self) -> None:
+        changes, self._changes, models = self._changes, [], self._document.models
+        if changes:
+            serializer = Serializer(references=models.synced_references)
+            self._post(Serialized({"events": serializer.encode(changes)}, serializer.buffers))
+            models.flush_synced(lambda model: not serializer.has_ref(model))
+
+    def _post(self, message: Serialized[Any]) -> None:
+        self._send(serialize_json(message), {each.id: each.to_bytes() for each in message.buffers})
 
 
 def _page(state: State) -> pn.Column:

@@ -30,9 +30,9 @@ async function start({ runtime, size, query }) {
   report(0.9)
   const send = (json, buffers) => postMessage({ json, buffers: new Map(Object.entries(buffers.toJs())) })
   const { visit } = python.pyimport("choicescope_app.site.visit")
-  const receive = visit(query, new URL("app.css", location).href, send)
+  const connection = visit(query, new URL("app.css", location).href, send)
   python.runPython("gc.freeze(); gc.enable()")
-  onmessage = ({ data }) => receive(data)
+  onmessage = ({ data }) => connection.receive(data)
 }
 
 async function download(url, count) {
