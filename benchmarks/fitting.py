@@ -43,7 +43,7 @@ def run() -> Iterator[Row]:
     yield Row("Likelihood surface, 25 × 25", timed(subject.surface))
     yield Row("Permutation test, 1,999 shuffles", timed(subject.permutation_test))
     yield Row("Cross-validation by run", timed(lambda: subject.comparison(cross_validate=True)))
-    plan = timed(lambda: cs.recover(*cs.sequence(), observers=250, multiples=[1]), 1)
+    plan = timed(lambda: cs.recover(*cs.sequence(), observers=250, multiples=[1], most_trials=0), 1)
     yield Row("1,000 observers, simulated and refitted with four models", plan)
     if DATA.is_dir():
         yield from real_data()

@@ -166,7 +166,7 @@ def test_plan(command):
     assert titles(out)[0] == "Verdict" and "80% recovery" in out.splitlines()[1]
     assert "104 trials: the share" in out
     hopeless = command("plan --models SC,BLW --sigma-ltc 0 --observers 9 --most-trials 1100").out
-    assert "No feasible number of trials (up to 1,040) gives 80% recovery of BLW." in hopeless
+    assert "No number of trials (up to 1,040) gives 80% recovery of BLW." in hopeless
 
 
 @pytest.mark.filterwarnings("error")

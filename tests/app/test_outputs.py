@@ -22,7 +22,7 @@ WRITERS = {
     f"fit {FIT} --save out": ["out"],
     f"report {FIT} -o out": ["out"],
     f"signal {FIT} --simulated -o out": ["out"],
-    "plan --observers 2 --multiples 1 --table out": ["out"],
+    "plan --observers 2 --multiples 1 --most-trials 0 --table out": ["out"],
     "simulate criterion -o out": ["out"],
     "simulate criterion --feedback 0.2 -o out": ["out"],
     "simulate accumulator --trials 50 -o out": ["out"],

@@ -4,13 +4,12 @@ import argparse
 
 from choicescope.arrays import Floats, Ints
 from choicescope.criterion.analysis.recovery import (
-    FEASIBLE_TRIALS,
     MULTIPLES,
     SPREAD,
     Recovery,
     recover,
 )
-from choicescope.criterion.analysis.sample_size import TARGET
+from choicescope.criterion.analysis.sample_size import FEASIBLE_TRIALS, TARGET
 from choicescope.criterion.models import THESIS_MODELS
 from choicescope.criterion.simulate import OBSERVERS, sequence
 from choicescope.errors import InputError, unknown

@@ -12,7 +12,7 @@ import pandas as pd
 
 from choicescope.arrays import Floats, Ints, ratio
 from choicescope.batch import Progress, run_batch, unwatched
-from choicescope.criterion.analysis.sample_size import TrialsNeeded, Tried, answer
+from choicescope.criterion.analysis.sample_size import FEASIBLE_TRIALS, TrialsNeeded, Tried, answer
 from choicescope.criterion.fitting import Specification, fit_models
 from choicescope.criterion.history import History
 from choicescope.criterion.model import Model
@@ -25,7 +25,6 @@ from choicescope.parameters import Parameter, generator
 
 MULTIPLES = (1, 2, 4)
 SPREAD = 2.0
-FEASIBLE_TRIALS = 20_000
 LONGEST_SEARCH = 200_000
 MOST_REFITTED = 200_000_000
 KEYS = ("trials", "model", "observer")
@@ -314,17 +313,13 @@ def _draw(
 def _refit(
     specification: Specification, stimulus: Floats, run: Ints, observers: Sequence[_Observer]
 ) -> tuple[list[tuple], list[tuple]]:
+    # A user's rule may read earlier choices, which differ between repeats of the design.
+    simulate = _counted if all(map(is_built_in, specification.models)) else _trial_by_trial
     estimates, winners = [], []
-    for multiple, model, number, values, seed in observers:
-        stimuli = np.tile(stimulus, multiple)
-        runs = np.add.outer(np.arange(multiple) * (np.ptp(run) + 1), run).ravel()
-        history, choice, _ = play(model.fitted, values, stimuli, runs, generator(seed))
-        # A user's rule may read earlier choices, which differ between repeats of the design.
-        if all(map(is_built_in, specification.models)):
-            fits = fit_models(specification, *_counted(history, choice, multiple))
-        else:
-            fits = fit_models(specification, history, choice)
-        key, own = (len(runs), model.name, number), fits[model.name].parameters
+    for observer in observers:
+        multiple, model, number, values, _ = observer
+        fits = fit_models(specification, *simulate(observer, stimulus, run))
+        key, own = (multiple * len(run), model.name, number), fits[model.name].parameters
         estimates += [
             (*key, name, true, own[name]) for name, true in zip(own, values.values(), strict=True)
         ]
@@ -332,9 +327,23 @@ def _refit(
     return estimates, winners
 
 
-def _counted(history: History, choice: Floats, multiple: int) -> tuple[History, Floats, Floats]:
+def _trial_by_trial(
+    observer: _Observer, stimulus: Floats, run: Ints
+) -> tuple[History, Floats, Floats]:
+    """The history and the choice of every trial, each of which counts once."""
+    multiple, model, _, values, seed = observer
+    stimuli = np.tile(stimulus, multiple)
+    runs = np.add.outer(np.arange(multiple) * (np.ptp(run) + 1), run).ravel()
+    history, choice, _ = play(model.fitted, values, stimuli, runs, generator(seed))
+    return history, choice, np.ones(len(choice))
+
+
+def _counted(observer: _Observer, stimulus: Floats, run: Ints) -> tuple[History, Floats, Floats]:
     """Each choice on each trial of the design, and its count. Any multiple then fits as fast."""
-    repeats = choice.reshape(multiple, -1)
-    counts = np.column_stack([(repeats == side).sum(axis=0) for side in (0, 1)]).astype(float)
-    trial, side = np.nonzero(counts)
-    return history.take(trial), side.astype(float), counts[trial, side]
+    multiple, model, _, values, seed = observer
+    history = History.of(stimulus, run)
+    p_large = model.fitted.predict(history, values).p_large
+    large = (generator(seed).random((multiple, len(run))) < p_large).sum(axis=0)
+    counts = np.column_stack([multiple - large, large]).astype(float)
+    trial, choice = np.nonzero(counts)
+    return history.take(trial), choice.astype(float), counts[trial, choice]

@@ -10,6 +10,7 @@ from choicescope.arrays import Bools
 from choicescope.words import listed
 
 TARGET = 0.8
+FEASIBLE_TRIALS = 20_000
 DRAWS = 2000
 
 
@@ -69,6 +70,8 @@ def answer(needed: Mapping[str, TrialsNeeded], tried: Tried) -> str:
     trials, low, high = np.max(list(needed.values()), axis=0)
     hardest = listed(name for name, each in needed.items() if each.trials == trials)
     goal = f"{TARGET:.0%} recovery"
+    # A search that was cut short says nothing of what is feasible.
+    kind = "feasible number" if most > FEASIBLE_TRIALS / 2 else "number"
     if high == fewest:
         return f"{fewest:,} trials are enough for {goal} of every model."
     if trials == fewest:
@@ -77,16 +80,16 @@ def answer(needed: Mapping[str, TrialsNeeded], tried: Tried) -> str:
             f"noise allows that it takes {written(high)}."
         )
     if low == inf:
-        return f"No feasible number of trials (up to {most:,}) gives {goal} of {hardest}."
+        return f"No {kind} of trials (up to {most:,}) gives {goal} of {hardest}."
     if trials == inf:
         return (
-            f"Probably no feasible number of trials (up to {most:,}) gives {goal} of {hardest}, "
+            f"Probably no {kind} of trials (up to {most:,}) gives {goal} of {hardest}, "
             f"though simulation noise allows that it takes {written(low)}."
         )
     if high == inf:
         return (
             f"It may take about {written(trials)} trials for {goal} of {hardest}, the hardest, "
-            f"but simulation noise allows that no feasible number (up to {most:,}) will do."
+            f"but simulation noise allows that no {kind} (up to {most:,}) will do."
         )
     return (
         f"It takes about {written(trials)} trials for {goal} of every model (95% interval: "
