@@ -248,7 +248,8 @@ def test_each_plot_draws_at_the_limits_and_has_numbers_to_save(name):
         "",
     ):
         view.draw(State(**from_query(query)[0]))
-    assert all(len(numbers(plot.figure)) > 8 for plot in view.plots)
+    fewest = 3 if name == "apparent_effect" else 9  # That plot is three bars.
+    assert all(len(numbers(plot.figure)) >= fewest for plot in view.plots)
 
 
 def test_the_x_patterns_ghosts_stay_under_their_own_model():
