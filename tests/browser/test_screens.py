@@ -88,7 +88,9 @@ def test_crowded_ticks_are_thinned(phone):
       await new Promise(resolve => setTimeout(resolve, 1000))
       return written
     }""")
-    assert {"low", "high", "NBFW"} <= set(written) and "middle" not in written
+    assert {"low", "high", "NBFW"} <= set(written)
+    # Only the plot of RTs beside it has room for the word, once each time that it is painted.
+    assert written.count("middle") == written.count("RT (s)") < written.count("low")
 
 
 @pytest.mark.parametrize("size", [(390, 664), (820, 1100), (1280, 720)])
