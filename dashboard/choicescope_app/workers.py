@@ -51,7 +51,7 @@ def pool_of(count: int) -> Iterator[Executor]:
     with lifeline, held, _ctrl_c_at_checkpoints():
         pool = ProcessPoolExecutor(count, context, _start_worker, (lifeline,))
         try:
-            with _ctrl_c_put_off():
+            with _ctrl_c_blocked():
                 for _ in range(count):
                     pool.submit(int)
             yield pool
@@ -87,8 +87,11 @@ def _ctrl_c_at_checkpoints() -> Iterator[None]:
 
 
 @contextmanager
-def _ctrl_c_put_off() -> Iterator[None]:
-    """Ctrl-C reaches every process of a terminal. Those started here never hear it."""
+def _ctrl_c_blocked() -> Iterator[None]:
+    """Processes started here inherit the block, so Ctrl-C cannot hit one while it starts up.
+
+    A handler would not do: a new process inherits none, and the server's threads cannot set one.
+    """
     if sys.platform == "win32":
         yield
         return

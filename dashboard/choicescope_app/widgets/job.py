@@ -139,14 +139,15 @@ class Run:
                     except Exception as error:
                         self._job.fail(_explain(error))
 
+        # A fresh context keeps this run's checks out of the page's own work.
+        fresh = Context()
         if not self.served:
-            with interruptible(lambda: None):
-                if_wanted()
+            fresh.run(if_wanted)
         elif self.wanted:
             # Added from this thread, a callback is lost if the page is just then sending what it
-            # held back. The fresh context keeps this run's checks out of the page's own work.
+            # held back.
             loop = self._context.server_context.application_context.io_loop.asyncio_loop
-            loop.call_soon_threadsafe(self._add_callback, if_wanted, context=Context())
+            loop.call_soon_threadsafe(self._add_callback, if_wanted, context=fresh)
 
     def _add_callback(self, callback: Callable[[], None]) -> None:
         if self.wanted:
