@@ -99,7 +99,7 @@ def test_a_family_with_no_code_in_the_app_gets_its_tabs(page):
     analysis, layout = page
     result = cs.fit(cs.simulate_trials(subjects=2, runs=2))
     analysis.restore("a.json", replace(result, family=replace(result.family, name="another")))
-    assert options(layout, "tab").labels == ["Subject", "Group"]
+    assert options(layout, "tab").labels == ["Subject", "Group"] and not analysis.has_options
     assert result.subjects["1"].verdict in shown(layout) and not layout.select(pn.pane.Bokeh)
     analysis.tab = "group"
     assert result.verdict in shown(layout)

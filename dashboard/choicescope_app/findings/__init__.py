@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import pandas as pd
 
@@ -127,12 +127,15 @@ class Presentation:
         A row for each subject of a group.
     refused
         The options of the commands that this family has no use for.
+    options_of
+        The keywords that a result was fitted with, if the Fit page's options apply to this family.
     """
 
     topics: Sequence[Topic]
     methods: Callable[[Result, bool], Finding]
     every_subject: Callable[[Result], Table]
     refused: tuple[str, ...] = ()
+    options_of: Callable[[Result], dict[str, Any]] | None = None
 
 
 def presentation(family: Family) -> Presentation:

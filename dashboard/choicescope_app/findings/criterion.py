@@ -320,6 +320,20 @@ def plan(recovery: "Recovery", progress: Progress = unwatched) -> Finding:
 
 _each = partial(Topic, per_subject=True)
 
+
+def _options_of(result: CriterionResult) -> dict[str, Any]:
+    """A saved result holds no rule for a user's model, so that one is left out."""
+    asked = next(iter(result.subjects.values())).specification
+    models = [model for model in asked.models if model.has_rule]
+    names = {p.name for model in models for p in model.reported} | set(asked.terms)
+    return {
+        "models": [model.name for model in models],
+        "terms": list(asked.terms),
+        "fixed": {name: value for name, value in asked.fixed.items() if name in names},
+        "plain": result.plain,
+    }
+
+
 PRESENTATION = Presentation(
     [
         _each("subject", _subject, "Subject", "Drawing", flag="full"),
@@ -348,4 +362,5 @@ PRESENTATION = Presentation(
     ],
     methods,
     _every_subject,
+    options_of=_options_of,
 )

@@ -8,12 +8,9 @@ from typing import Any
 import param
 
 import choicescope as cs
-from choicescope.criterion.model import TERMS, chosen_terms
-from choicescope.criterion.models import MODELS, THESIS_MODELS
-from choicescope.criterion.subject import CriterionSubject
+from choicescope.criterion.models import THESIS_MODELS
 from choicescope.errors import InputError
 from choicescope.families import Family, family_for
-from choicescope.parameters import Parameter
 from choicescope.results import Result
 from choicescope.trials import Trials
 from choicescope_app.findings import presentation, topics
@@ -34,11 +31,16 @@ class Source:
 
     @property
     def has_options(self) -> bool:
-        return "models" not in presentation(self.family).refused
+        return presentation(self.family).options_of is not None
+
+    @property
+    def saved_options(self) -> dict[str, Any] | None:
+        options_of = presentation(self.family).options_of
+        return options_of(self.saved) if options_of and self.saved else None
 
     def holds(self, options: dict[str, Any]) -> bool:
         """Whether the saved fits answer these options. A user's model cannot be fitted again."""
-        own = self.saved and _options_of(self.saved)
+        own = self.saved_options
         return bool(own and options in (own, own | {"plain": False}))
 
     def fit(self, options: dict[str, Any], run: Run) -> Result:
@@ -109,7 +111,7 @@ class Analysis(param.Parameterized):
         source = Source(file, saved.trials, saved.family, saved)
         with param.parameterized.batch_call_watchers(self):
             self.param.update(latest=source, unsettled=False)
-            self.options = _options_of(saved) or self.options
+            self.options = source.saved_options or self.options
             self._show(source, saved)
         self.job.unsaved = False
 
@@ -242,18 +244,3 @@ class Analysis(param.Parameterized):
 
         self.param.watch(refresh, list(watched | {"tab"}))
         refresh()
-
-
-def fixable(models: Iterable[str], terms: Iterable[str]) -> dict[str, Parameter]:
-    declared = {p.name: p for name in models for p in MODELS[name].reported}
-    return declared | {name: TERMS[name] for name in chosen_terms(terms)}
-
-
-def _options_of(saved: Result) -> dict[str, Any] | None:
-    subject = next(iter(saved.subjects.values()))
-    if not isinstance(subject, CriterionSubject):
-        return None
-    asked = subject.specification
-    models, terms = [model.name for model in asked.models if model.has_rule], list(asked.terms)
-    fixed = {name: v for name, v in asked.fixed.items() if name in fixable(models, terms)}
-    return {"models": models, "terms": terms, "fixed": fixed, "plain": saved.plain}

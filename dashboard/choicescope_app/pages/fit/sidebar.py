@@ -11,7 +11,7 @@ from panel.custom import JSComponent
 from choicescope.batch import Progress, run_batch
 from choicescope.criterion.experiment import simulate_trials
 from choicescope.criterion.fitting import Specification
-from choicescope.criterion.model import TERMS, Model
+from choicescope.criterion.model import TERMS, Model, chosen_terms
 from choicescope.criterion.models import MODELS, THESIS_MODELS
 from choicescope.errors import InputError
 from choicescope.export import to_csv
@@ -22,13 +22,13 @@ from choicescope.results import Result, is_saved_result
 from choicescope.words import listed
 from choicescope_app.findings import presentation
 from choicescope_app.markup import html, text
-from choicescope_app.pages.fit.analysis import Analysis, fixable
+from choicescope_app.pages.fit.analysis import Analysis
 from choicescope_app.pages.fit.columns import Import, ImportView, import_table
 from choicescope_app.widgets.downloads import Downloads, Maker
 from choicescope_app.widgets.files import Dropper
 from choicescope_app.widgets.inputs import Options, model_list
 from choicescope_app.widgets.job import Job
-from choicescope_app.widgets.layout import STYLES, Text, button, folded, heading, row, stack
+from choicescope_app.widgets.layout import STYLES, Text, box, button, folded, heading, row, stack
 
 SKIPPED_SHOWN = 5
 ABOVE = (8, 0, 0, 0)
@@ -116,7 +116,9 @@ class SubjectPicker(param.Parameterized):
         super().__init__()
         self._analysis, self._counts = analysis, Text(css_classes=["note"])
         self._menu = Options(self, "subject", {}, "Subject", "menu")
-        self.layout = stack(heading("Subject"), self._menu, self._counts, visible=False)
+        self.layout = box(
+            "stack unfolded", heading("Subject"), self._menu, self._counts, visible=False
+        )
         analysis.param.watch(self._update, ["result", "subject", "awaited"])
         analysis.job.param.watch(self._update, "doing")
         self.param.watch(self._pick, "subject")
@@ -150,7 +152,8 @@ class SubjectPicker(param.Parameterized):
     def _lines(self) -> list[str]:
         result, fitted = self._analysis.result, self._analysis.fitted
         trials, scored = fitted.counts["trials"], fitted.fit(fitted.best).scored
-        lines = [f"{trials:,} trials, of which {scored:,} are scored."]
+        some = f", of which {scored:,} are scored" if scored < trials else ""
+        lines = [f"{trials:,} trials{some}."]
         if self._analysis.awaited:
             lines = [f"Until that fit is done, the page shows subject {fitted.name}."]
         skipped = [f"{name} is not fitted: {reason}" for name, reason in result.skipped.items()]
@@ -278,7 +281,8 @@ class FitOptions(param.Parameterized):
         self.layout.visible = self._analysis.has_options
 
     def _offer(self) -> dict[str, Parameter]:
-        declared = fixable(self.models, self.terms)
+        declared = {p.name: p for name in self.models for p in MODELS[name].reported}
+        declared |= {name: TERMS[name] for name in chosen_terms(self.terms)}
         self._fields.fields = [
             (name, str(text(p.symbol)), self.typed.get(name, "")) for name, p in declared.items()
         ]
