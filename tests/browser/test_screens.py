@@ -58,6 +58,45 @@ def test_a_plot_stays_in_sight_while_a_finger_moves_its_slider(phone):
     assert in_sight(phone) == ["Evidence in a trial"]
 
 
+def test_each_plot_but_the_last_says_that_there_is_more_to_swipe(phone):
+    cells = phone.open(plots=4).page.locator(".grid > div:not(.scroll-button)")
+    hints = cells.evaluate_all("all => all.map(cell => getComputedStyle(cell, '::after').content)")
+    assert hints == ['"Swipe for more →"'] * 3 + ["none"]
+
+
+def test_a_fit_comes_first_on_a_phone_and_its_controls_unfold(phone):
+    page = phone.open("page=fit").page
+    page.get_by_role("button", name="Try an example").tap()
+    phone.plot("sways")
+    verdict = page.locator(".lead:visible").bounding_box()
+    assert verdict["y"] + verdict["height"] < 664 and verdict["width"] > 350
+    assert page.locator("select[name=subject]").is_visible()
+
+    page.get_by_role("button", name="Data, downloads and options").tap()
+    page.get_by_role("button", name="Fit options").tap()
+    for term in "Previous choice", "Lapse share":
+        page.get_by_role("checkbox", name=term).tap()
+    phone.wait(lambda: page.locator(".fits tbody tr").first.locator("span").count() == 3)
+    assert page.get_by_role("button", name="Report").is_visible()
+    notes = page.locator(".fits ~ .caption").bounding_box()
+    assert notes["y"] + notes["height"] <= page.locator(".card").first.bounding_box()["y"]
+
+
+def test_a_wide_table_is_shaded_where_a_swipe_shows_more(phone):
+    def shaded():
+        """Whether the left and the right edge are dark above the headings."""
+        picture = np.asarray(Image.open(BytesIO(table.screenshot())).convert("L"))
+        return (picture[4, [2, -3]] < 220).tolist()
+
+    phone.open("page=fit").click("Try an example")
+    phone.choose("Comparison")
+    table = phone.page.locator(".scroll", has_text="Held out")
+    assert shaded() == [False, True]
+    y = table.bounding_box()["y"] + 50
+    swipe(phone, (370, y), (20, y))
+    phone.wait(lambda: shaded() == [True, False])
+
+
 def test_a_long_title_wraps_and_the_plot_saves_on_a_phone(phone):
     phone.open("page=accumulator", plots=3)
     words = "One trial: memory and vision add up to a decision"
@@ -107,6 +146,23 @@ def test_one_trial_is_readable_and_its_equation_grows_with_large_type(chromium, 
     if size[0] > 390:
         assert cell.evaluate("cell => cell.scrollHeight <= cell.clientHeight")
     visitor.page.close()
+
+
+def test_nothing_overlaps_on_a_page_that_is_taller_than_a_projector(visitor):
+    def ends_above(upper, lower):
+        box = upper.bounding_box()
+        return box["y"] + box["height"] <= lower.bounding_box()["y"]
+
+    page = visitor.page
+    page.set_viewport_size({"width": 1280, "height": 720})
+    visitor.open("page=plan&observers=2&runs=2&models=SC,BFW&large_type=1", plots=6)
+    assert ends_above(page.locator(".card").last, page.locator(".caption").last)
+    visitor.go("Fit")
+    visitor.click("Try an example")
+    visitor.click("simulated-example.csv")
+    visitor.see("cs.read_trials")
+    assert ends_above(page.locator(".mapping"), page.locator(".import .card"))
+    assert ends_above(page.locator(".repeat").last, page.locator(".tabs"))
 
 
 def test_plots_have_names_and_tab_stops_only_at_their_help_and_buttons(visitor):

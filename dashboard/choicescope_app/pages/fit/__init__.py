@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 import panel as pn
+import param
 
 from choicescope.files.table import read_table
 from choicescope_app.markup import html
@@ -25,7 +26,8 @@ PREPARE_AFTER_MS = 600
 WELCOME = html(
     '<div class="welcome"><h3>Drop a file of trials to see its fit</h3>'
     "<p>Use the file that your experiment wrote. It needs a stimulus and a choice on each row, "
-    "in the order shown. With no file at hand, try the simulated example. Its Signal "
+    "in the order shown. A cued task needs the cue, its congruence, the accuracy and the response "
+    "time instead.</p><p>With no file at hand, try the simulated example. Its Signal "
     "tab has a simulated recording too.</p>"
     "<p><small>Your file is held in memory while this page is open, and is written nowhere."
     "</small></p></div>"
@@ -36,6 +38,7 @@ def page(state: State) -> pn.Column:
     analysis = Analysis(state)
     options, tabs, upload = FitOptions(analysis), Tabs(analysis), Upload(analysis)
     controls = [
+        _sidebar_fold(analysis),
         upload.controls,
         SubjectPicker(analysis).layout,
         question_menus(analysis),
@@ -89,6 +92,27 @@ class Tabs:
         topics, name = self._analysis.topics, self._analysis.state.fit_tab
         if topics:
             self._analysis.tab = name if name in topics else next(iter(topics))
+
+
+def _sidebar_fold(analysis: Analysis) -> Button:
+    """On an upright screen the sidebar is above the fit, so a new file's fit folds it away."""
+
+    def show(shut: bool) -> None:
+        holds = "Data, downloads and options" if analysis.has_options else "Data and downloads"
+        fold.param.update(
+            label=f"{'▸' if shut else '▾'} {holds}",
+            css_classes=["fold", "upright", "shut" if shut else "open"],
+            visible=True,
+        )
+
+    def shut_if_new(event: param.parameterized.Event) -> None:
+        if event.new is not event.old:
+            show(shut=True)
+
+    fold = button("", lambda: show(shut="open" in fold.css_classes))
+    fold.visible = False
+    analysis.param.watch(shut_if_new, "source")
+    return fold
 
 
 def _resume_button(analysis: Analysis) -> Button:

@@ -222,6 +222,7 @@ class Menus:
         mapping = self._mapping
         low, high = mapping.rt_window or (0, math.inf)
         units = {unit: {"rt_unit": unit} for unit in UNITS}
+        gaps = [] if mapping.cue else [_word("whose gaps keep their lags")]
         rows = {
             "Subject": [
                 self._column("Subject", "subject"),
@@ -229,7 +230,7 @@ class Menus:
                 self._column("Within", "within", subject=mapping.subject),
             ],
             "Run": [self._listed("Run", "run", i) for i in range(len(mapping.run or ()) + 1)],
-            "Trial": [self._column("Trial", "trial"), _word("whose gaps keep their lags")],
+            "Trial": [self._column("Trial", "trial"), *gaps],
             "RT": [self._column("RT", "rt", rt_unit=None, rt_window=None)],
         }
         if mapping.rt:

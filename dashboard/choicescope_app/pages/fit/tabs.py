@@ -57,9 +57,7 @@ INVITATION = html(
 KEY = "Bands and bars: SE. Filled slopes: corrected p < 0.05. Black: SC. Grey: low uncertainty."
 NONE, SIMULATED, FILE = range(3)
 TIME = Parameter(name="time", symbol="", meaning="Time", default=0, low=0, high=1, whole=True)
-ROW_HEIGHT = 265
-# Bokeh would cap a part at the window's height, and the next would overlap it.
-TALL = {"max-height": "none"}
+ROW_HEIGHT = 300
 
 
 def tab(analysis: Analysis, name: str) -> pn.Column:
@@ -95,8 +93,9 @@ def _cards(analysis: Analysis, figures: Iterable[Plot]) -> list[pn.Column]:
 
 
 def _verdict_row(verdict: Text, label: str, act: Callable[[], None]) -> pn.Column:
-    beside = {"display": "grid", "grid-template-columns": "1fr auto"}
-    return row(verdict, button(label, act, primary=True), styles=beside)
+    """The button stands beside the verdict or, on a phone, beneath it."""
+    verdict.styles = {"flex": "1 1 22rem"}
+    return row(verdict, button(label, act, primary=True))
 
 
 def _subject(analysis: Analysis) -> pn.Column:
@@ -143,7 +142,7 @@ def _cued(analysis: Analysis) -> pn.Column:
     summaries = _cards(analysis, (plot.figure for plot in plots.summaries))
     below = grid(*summaries, columns=3, row_height=ROW_HEIGHT)
     top = _verdict_row(verdict, "Open in Accumulator", send)
-    return stack(top, table, times, below, styles=TALL)
+    return stack(top, table, times, below)
 
 
 def _rt(analysis: Analysis) -> pn.Column:
