@@ -37,6 +37,13 @@ def test_a_cued_table_is_fitted_shown_and_sent_to_the_sliders(visitor, tmp_path)
     assert max(visitor.plot("0.8, incongruent")["observed"]["y"]) > 0
     (gain,) = visitor.plot("use of the cue")["this subject"]["y"]
 
+    with visitor.page.expect_download() as download:
+        visitor.click("Report")
+    report = download.value.path().read_text(encoding="utf-8")
+    fitted = menu.locator("option").filter(has_not_text="not fitted yet").count()
+    assert f"rests on {fitted} of the 21 subjects" in report
+    visitor.see(f"Resume: {21 - fitted} left to fit")
+
     visitor.click("Open in Accumulator")
     visitor.wait(lambda: "page=accumulator" in visitor.page.url and "gain" in visitor.page.url)
     sent = visitor.page.evaluate("new URLSearchParams(location.search).get('memory_gain')")

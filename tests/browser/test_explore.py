@@ -6,6 +6,13 @@ from choicescope.accumulator.settings import Settings
 from choicescope.accumulator.simulate import simulate
 from choicescope.accumulator.summary import summarise
 
+# The ends of the vertical axis, as it is drawn, of the plot whose title has these words.
+AXIS = """(words) => {
+  const view = [...Bokeh.index.all_views()].find((view) => view.model.title?.text?.includes(words))
+  const { bbox, y_scale } = view.frame
+  return [bbox.bottom, bbox.top].map((y) => y_scale.invert(y))
+}"""
+
 
 def lag_line(visitor, model="BFW"):
     return visitor.plot("sways")[model]["y"]
@@ -58,6 +65,23 @@ def test_plots_follow_a_drag_on_still_axes_and_end_on_the_last_value(visitor):
     last = pytest.approx(norm.cdf(-1 / np.hypot(3, 1)), abs=1e-6)
     visitor.wait(lambda: visitor.plot("by history")["SC"]["y"][0] == last)
     assert visitor.page.evaluate(axes) == before
+
+
+def test_an_axis_widens_to_hold_a_sliders_result(visitor):
+    def axis(words):
+        return visitor.page.evaluate(AXIS, words)
+
+    visitor.open("sigma_ltc=inf&r=inf", plots=4)
+    (low, _), (_, high) = axis("sways"), axis("Evidence")
+    noise = visitor.slider("sigma_stm")
+    while (before := noise.get_attribute("aria-valuetext")) != "0.3":
+        assert float(before) > 0.3
+        noise.press("ArrowLeft")
+        visitor.wait(lambda: noise.get_attribute("aria-valuetext") != before)
+    visitor.slide("coherence", 1)
+    visitor.linked("sigma_stm=0.3", "coherence=0.95")
+    visitor.wait(lambda: axis("sways")[0] < lag_line(visitor)[0] < low)
+    visitor.wait(lambda: high < max(visitor.plot("Evidence")["mean"]["y"]) < axis("Evidence")[1])
 
 
 def test_accumulator_follows_its_sliders_and_switch(visitor):

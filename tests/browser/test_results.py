@@ -139,6 +139,16 @@ def test_options_refit_and_the_downloads_hold_what_is_shown(visitor, csv, trials
     assert "Subject plain" in download(visitor, "Report")
 
 
+def test_options_reach_the_fit_that_a_useless_file_left(visitor, csv):
+    assert "BLW" in fitted(visitor, csv)
+    drop(visitor, "short.csv", "stimulus,choice\n-1,0\n1,1\n-1,0\n1,1\n")
+    visitor.see(f"Below is the earlier fit, of {FILE}")
+    visitor.click("Fit options")
+    visitor.choose("BLW")
+    visitor.wait(lambda: "BLW" not in visitor.plot("sways"))
+    visitor.see(f"Below is the earlier fit, of {FILE}")
+
+
 def test_the_report_opens_from_a_file_and_asks_for_nothing(chromium, csv, result, tmp_path):
     (tmp_path / "a&lt;b.csv").write_text(csv, encoding="utf-8")
     assert main(["report", str(tmp_path / "a&lt;b.csv"), "-o", str(tmp_path / "r.html")]) == 0

@@ -160,6 +160,28 @@ def test_one_long_fit_can_be_stopped(chromium, gesture):
         visitor.page.close()
 
 
+def test_a_refit_holds_up_no_other_visitor_and_cancel_leaves_the_fit_as_it_was(chromium):
+    with driver.server(command=("-c", ENDLESS)) as (address, _):
+        visitor, other = (driver.Visitor(chromium, address).open("page=fit") for _ in range(2))
+        visitor.click("Try an example")
+        before, models = visitor.plot("sways"), visitor.page.locator(".fits td:first-child")
+        visitor.click("Fit options")
+        visitor.choose("BMBU")
+        visitor.see("Fitting")
+        other.click("Try an example")
+        assert other.plot("sways") == before
+        other.page.close()
+
+        visitor.click("Cancel")
+        visitor.wait(lambda: not visitor.page.get_by_role("checkbox", name="BMBU").is_checked())
+        assert visitor.plot("sways") == before
+        # The next refit would never end if it still held the model that was cancelled.
+        visitor.choose("SC")
+        visitor.wait(lambda: models.all_inner_texts() == ["NBFW", "BLW", "BFW"])
+        assert visitor.faults == []
+        visitor.page.close()
+
+
 @linux
 @pytest.mark.skipif(os.cpu_count() == 1, reason="needs two cores")
 @pytest.mark.parametrize("gesture", ["Cancel", "leave", "kill"])

@@ -77,6 +77,13 @@ def test_the_criterion_page_from_one_trial_to_the_map(visitor):
     assert visitor.plot("click a trial")["BLW"]["y"] == pytest.approx([None, 1, 1])
 
 
+def test_the_worked_equation_follows_the_heaviest_memories(visitor):
+    visitor.open("page=criterion&trial=20", plots=3).slider("r").press("Home")
+    # At r = 0 the oldest memory has all the weight.
+    visitor.see("Σ β s = 1.00 ×")
+    assert visitor.plot("counts")["weight"]["top"][-1] == 1
+
+
 def test_the_accumulator_page_from_the_papers_figure_to_the_grid(visitor):
     visitor.open("page=accumulator&cue=0.8&coherence=0.5", plots=3)
     expected = summarise(simulate(Settings(cue=0.8, coherence=0.5)))
@@ -160,7 +167,7 @@ def test_a_teacher_adds_a_lesson_with_a_text_file(chromium, host, tmp_path):
     (tmp_path / "mine.txt").write_text(
         "format: 1\ntitle: My <b>own</b>\nplots: p_large\ncontrols: sigma_stm\n"
         "settings: models=SC&sigma_ltc=0&sequence=own&own=LL\n"
-        "## Predict\nWell?\n- [x] Yes\n- [ ] No\n## Try\nSlide.\n## Explain\nSo.\n"
+        "## Predict\nWell?\n- [x] Yes, and\nat once\n- [ ] No\n## Try\nSlide.\n## Explain\nSo.\n"
     )
     with host("--lessons", str(tmp_path)) as (address, _):
         (tmp_path / "spoilt.md").write_text("title: Half done")
@@ -170,4 +177,6 @@ def test_a_teacher_adds_a_lesson_with_a_text_file(chromium, host, tmp_path):
             visitor.see("Lesson spoilt.md: Begin it with")
         visitor.click("My <b>own</b>")
         assert visitor.plot("likely")["SC"]["y"] == pytest.approx([0.5, norm.cdf(1)])
+        answers = visitor.page.locator(".answers label").all_inner_texts()
+        assert answers == ["Yes, and at once", "No"]
         visitor.page.close()
