@@ -55,9 +55,12 @@ class Connection:
         document.on_change(self._gather)
 
     def receive(self, patch: str) -> None:
-        # Bokeh takes it that the page has every model that exists when a patch comes.
+        # Bokeh takes it that the page has every model that exists when a patch comes, but Panel
+        # may still be holding back the change that brings some.
         self._flush()
+        unsent = set(self._document.models._new_models)
         self._document.apply_json_patch(json.loads(patch), setter=self)
+        self._document.models._new_models |= unsent
         self._flush()
 
     def _gather(self, event: DocumentChangedEvent) -> None:
