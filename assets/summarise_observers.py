@@ -14,7 +14,7 @@ from scipy.optimize import differential_evolution
 
 import choicescope as cs
 from choicescope.criterion.fitting.polynomial import Polynomials
-from choicescope.criterion.fitting.population import sample
+from choicescope.criterion.fitting.sampler import sample
 from choicescope.criterion.models import MODELS
 from choicescope.criterion.teaching.observers import Observed, ring_size_observers
 from choicescope.export import to_json

@@ -33,7 +33,10 @@ def _plain(value: Any) -> Any:
             return [_plain(item) for item in value]
         case float() if not math.isfinite(value):
             return None if math.isnan(value) else str(value)
-    return value
+        case None | str() | int() | float():
+            return value
+    # A spreadsheet's cell may hold a date, or pandas's own missing value.
+    return None if pd.isna(value) else str(value)
 
 
 def numbers(values: Mapping[str, float | str | None]) -> dict[str, float]:

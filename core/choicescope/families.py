@@ -64,6 +64,11 @@ class Family:
         """Whether a subject takes long enough to be worth a process, or showing on arrival."""
         return self.steps > 1
 
+    def check(self, questions: Iterable[str]) -> None:
+        """Refuse a question that it cannot answer."""
+        if refused := [option for option in questions if option not in self.analyses]:
+            raise InputError(f"The {self.name} models have no use for {refused[0]}. Leave it out.")
+
 
 def family_named(name: str) -> Family:
     if name not in FAMILIES:

@@ -20,6 +20,8 @@ def fit(
     fixed: Mapping[str, float] | None = None,
     plain: bool = False,
     intervals: bool = False,
+    by: str | None = None,
+    population: bool = False,
     modulator: str | None = None,
     seed: int = 0,
     executor: Executor | None = None,
@@ -46,6 +48,12 @@ def fit(
         wins by standing in for that.
     intervals
         Whether to find 95% profile-likelihood intervals.
+    by
+        A spare column of conditions, sessions or groups, whose levels are to be compared. The
+        answer is ``result.analyses["by"]``.
+    population
+        Whether to estimate BFW's typical parameters and their spread between people. The answer
+        is ``result.analyses["population"]``.
     modulator
         A spare column of numbers, or "rt". Test whether its value on the last trial changes the
         pull of that trial's choice and stimulus. The answer is ``result.analyses["modulator"]``.
@@ -86,9 +94,9 @@ def fit(
     options = Options(
         models=models, terms=terms, fixed=fixed or {}, plain=plain, intervals=intervals, seed=seed
     )
-    questions = {option: value for option, value in {"modulator": modulator}.items() if value}
-    if refused := [option for option in questions if option not in family.analyses]:
-        raise InputError(f"The {family.name} models have no use for {refused[0]}. Leave it out.")
+    asked = {"by": by, "population": population, "modulator": modulator}
+    questions = {option: value for option, value in asked.items() if value}
+    family.check(questions)
     subjects, skipped = (dict(resume.subjects), dict(resume.skipped)) if resume else ({}, {})
     tasks = family.tasks(trials, options)
     names = [name for name in tasks if name not in subjects and name not in skipped]

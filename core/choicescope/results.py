@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from math import nan
 from typing import Any, Generic, Self, TypeVar
 
@@ -108,7 +109,7 @@ class SubjectResult(ABC, Generic[F]):
         DataFrame
             A row per model, with a column per score, parameter and end of an interval.
         """
-        return _table([self])
+        return _table(self._records())
 
     def trial_table(self) -> pd.DataFrame:
         """Tabulate what each model says of each trial, in a family that predicts single trials.
@@ -125,7 +126,7 @@ class SubjectResult(ABC, Generic[F]):
         self._records()
         self._entry(trials=False)
 
-    def _records(self) -> list[dict[str, object]]:
+    def _records(self) -> list[dict[str, Any]]:
         return [{"subject": self.name, **fit._record()} for fit in self.fits.values()]
 
     def _entry(self, trials: bool) -> dict[str, Any]:
@@ -199,6 +200,15 @@ class Analysis(ABC):
     @abstractmethod
     def verdict(self) -> str:
         """The answer in a sentence or two."""
+
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        """The spare columns that it rests on, which are saved with the trials."""
+        return ()
+
+    def _record(self, subject: str, model: str) -> dict[str, float]:
+        """What it adds to that row of the result's table."""
+        return {}
 
     @abstractmethod
     def _entries(self) -> dict[str, Any]:
@@ -313,10 +323,11 @@ class Result(Generic[S, G]):
         """
         if questions == self.questions:
             return self
+        self.family.check(questions)
+        kept = {k: self.analyses[k] for k, v in self.questions.items() if questions.get(k) == v}
         kinds = self.family.analyses
-        return replace(
-            self, analyses={k: kinds[k].of(self, v, progress) for k, v in questions.items()}
-        )
+        analyses = {k: kept.get(k) or kinds[k].of(self, v, progress) for k, v in questions.items()}
+        return replace(self, analyses=analyses)
 
     def with_intervals(self, progress: Progress | None = None) -> Self:
         """Find the 95% intervals that the fits do not have yet.
@@ -341,8 +352,12 @@ class Result(Generic[S, G]):
         -------
         DataFrame
             A row per subject and model, with a column per score, parameter and end of an interval.
+            Last come the spare columns that are constant within each subject, such as a group.
         """
-        return _table(list(self.subjects.values()))
+        rows = [row for subject in self.subjects.values() for row in subject._records()]
+        for row, analysis in product(rows, self.analyses.values()):
+            row |= analysis._record(row["subject"], row["model"])
+        return _table(rows).join(self.trials.constants, on="subject", rsuffix="_in_file")
 
     def trial_table(self) -> pd.DataFrame:
         """Tabulate what each criterion model says of each trial.
@@ -374,10 +389,22 @@ class Result(Generic[S, G]):
             "family": self.family.name,
             "plain": self.plain,
             "seed": self.seed,
-            "subjects": [subject._entry(trials) for subject in self.subjects.values()],
+            "subjects": [self._entry(subject, trials) for subject in self.subjects.values()],
             "skipped": self.skipped,
         }
         return to_json(document | own | {"group": {"verdict": self.verdict} | own["group"]})
+
+    def _entry(self, subject: S, trials: bool) -> dict[str, Any]:
+        """A subject in JSON. With the trials go the columns that the table and analyses need."""
+        entry, extras = subject._entry(trials), self.trials.extras
+        if "data" in entry:
+            rows = self.trials.rows[subject.name]
+            needed = [n for found in self.analyses.values() for n in found._columns if n in extras]
+            columns = {name: each[subject.name] for name, each in self.trials.constants.items()}
+            columns |= {name: extras[name].to_numpy()[rows] for name in needed}
+            if columns:
+                entry["extras"] = columns | entry.get("extras", {})
+        return entry
 
     @classmethod
     def from_json(
@@ -478,12 +505,14 @@ def _saved_trials(entries: Sequence[dict[str, Any]]) -> Trials:
     if not entries:
         return Trials(pd.DataFrame({"subject": []}))
     tables = [pd.DataFrame({"subject": e["subject"], **e["data"]}) for e in entries]
-    extras = [pd.DataFrame(entry.get("extras", {}), dtype=float) for entry in entries]
+    parts = zip(entries, tables, strict=True)
+    extras = pd.concat([pd.DataFrame(e.get("extras", {}), t.index, dtype=object) for e, t in parts])
     table = pd.concat(tables, ignore_index=True)
-    return Trials(table.assign(rt=table.get("rt", nan)), pd.concat(extras, ignore_index=True))
+    extras = extras.where(extras.notna(), nan).infer_objects().reset_index(drop=True)
+    return Trials(table.assign(rt=table.get("rt", nan)), extras)
 
 
-def _table(subjects: Sequence[SubjectResult]) -> pd.DataFrame:
-    table = pd.DataFrame([row for subject in subjects for row in subject._records()])
+def _table(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
     words = [name for name in ("flagged", "notes") if name in table]
     return table[[*table.columns.drop(words), *words]]

@@ -148,6 +148,45 @@ class Trials:
             )
         return column.numbers
 
+    def levels(self, name: str) -> pd.Categorical:
+        """Read a spare column of conditions or groups, or "run".
+
+        Parameters
+        ----------
+        name
+            As in the file.
+
+        Returns
+        -------
+        Categorical
+            Text, row for row with ``table``, and missing where a cell is empty. The categories
+            are sorted, by value if all are numbers. Spellings that differ in case are one.
+        """
+        from choicescope.files.values import label, number, printable
+
+        columns = {"run": self.table["run"], **self.extras}
+        if name not in columns:
+            raise unknown("spare column", name, columns)
+        codes, distinct = pd.factorize(columns[name])
+        spellings: dict[str, str] = {}
+        texts = []
+        for text in map(printable, distinct):
+            # "none" is no answer in a column of choices, but it is a dose or a cue here.
+            key = label(text) or ("none" if text.casefold() == "none" else "")
+            texts.append(spellings.setdefault(key, text if np.isnan(number(key)) else key))
+        found = [text for key, text in spellings.items() if key]
+        ordered = sorted(found, key=str if np.isnan([*map(number, found)]).any() else number)
+        places = pd.Index(ordered).get_indexer(pd.Index([*texts, ""]))
+        return pd.Categorical.from_codes(places[codes], pd.Index(ordered))
+
+    @cached_property
+    def constants(self) -> pd.DataFrame:
+        """The spare columns that keep one value within each subject, with a row per subject."""
+        if self.extras.empty:
+            return pd.DataFrame(index=list(self.rows))
+        by_subject = self.extras.groupby(self.table["subject"].astype(str).to_numpy(), sort=False)
+        return by_subject.first().loc[:, by_subject.nunique().max() == 1]
+
     def subjects_with(self, columns: Iterable[str]) -> dict[str, Subject]:
         """Give each subject's trials as arrays, with some spare columns.
 

@@ -7,9 +7,11 @@ from typing import Any, NoReturn, Self, TypeAlias
 
 import numpy as np
 
+from choicescope.criterion.analysis.conditions import Conditions
 from choicescope.criterion.analysis.group import CriterionGroup
 from choicescope.criterion.analysis.history_regression import HistoryEffects
 from choicescope.criterion.analysis.modulation import Modulation
+from choicescope.criterion.analysis.population import Population
 from choicescope.criterion.fitting import CriterionFit, Specification
 from choicescope.criterion.fitting.added_terms import Check
 from choicescope.criterion.model import TERMS, Model, Prediction
@@ -157,5 +159,5 @@ FAMILY = Family(
     tasks=_tasks,
     load=_load,
     group=CriterionGroup,
-    analyses={"modulator": Modulation},
+    analyses={"by": Conditions, "population": Population, "modulator": Modulation},
 )

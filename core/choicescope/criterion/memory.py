@@ -2,6 +2,8 @@
 
 from math import inf
 
+import numpy as np
+
 from choicescope.arrays import Floats
 from choicescope.criterion.history import LAGS, History
 from choicescope.parameters import Parameter
@@ -71,3 +73,15 @@ def working_memory(history: History, r: Floats) -> tuple[Floats, Floats]:
     weight = r**-LAGS
     share = 1 / (weight @ history.known)
     return weight @ history.back * share, weight**2 @ history.known * share**2
+
+
+def share_and_recency(sigma_stm: Floats, sigma_ltc: Floats, r: Floats) -> dict[str, Floats]:
+    """Memory's share b of the criterion, and the last stimulus's weight β₁, at a full history.
+
+    Both lie between 0 and 1 where σ_LTC and r are 0 or ∞, so they can be averaged and compared.
+    """
+    weights = np.clip(r, 1e-9, 1e9)[..., None] ** -LAGS
+    weights /= weights.sum(axis=-1, keepdims=True)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = 1 / (1 + np.divide(sigma_stm, sigma_ltc) ** 2 * (weights**2).sum(axis=-1))
+    return {"memory_share": share, "recency": weights[..., 0]}

@@ -1,6 +1,6 @@
 """One subject's fits, and every analysis that rests on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -36,7 +36,7 @@ from choicescope.criterion.model import (
     Prediction,
     chosen_terms,
 )
-from choicescope.criterion.models import att, is_built_in
+from choicescope.criterion.models import FULL_MODEL, att, is_built_in
 from choicescope.criterion.validation import column_problem
 from choicescope.errors import InputError, unknown
 from choicescope.results import SubjectResult
@@ -189,6 +189,15 @@ class CriterionSubject(SubjectResult[CriterionFit]):
             return fit
         return replace(fit, intervals=profile_intervals(fit, self.history, self.subject.choice))
 
+    def _refitted(
+        self, history: History, choice: Floats, terms: Iterable[str] = ()
+    ) -> CriterionFit:
+        """BFW on some of the choices, with this subject's terms and any more."""
+        asked = self.specification
+        fixed = {name: value for name, value in asked.fixed.items() if name in TERMS}
+        wanted = Specification.of(FULL_MODEL, [*asked.terms, *self.added_terms, *terms], fixed)
+        return fit_models(wanted, history, choice)[FULL_MODEL]
+
     def prediction(self, model: str) -> Prediction:
         """Predict every trial from a fit.
 
@@ -279,7 +288,7 @@ class CriterionSubject(SubjectResult[CriterionFit]):
         Surface
             ``sigma_ltc``, ``r``, and the ``loss`` in log-likelihood at each pair.
         """
-        fit = self.fit(comparison.FULL_MODEL)
+        fit = self.fit(FULL_MODEL)
         return likelihood_surface(fit, self.history, self.subject.choice, steps, progress)
 
     def psychometric(self) -> pd.DataFrame:
@@ -414,7 +423,7 @@ def fit_subject(
 ) -> CriterionSubject | str:
     """The subject's result, or the reason why there can be none."""
     history = history_of(subject)
-    if reason := _unusable(subject, history, specification):
+    if reason := unusable(subject, history, specification):
         return reason
     effects = None if plain else history_regression(history, subject.choice)
     if effects:
@@ -456,7 +465,7 @@ def _with_offsets(history: History, effects: HistoryEffects, offsets: tuple[str,
     )
 
 
-def _unusable(subject: Subject, history: History, specification: Specification) -> str | None:
+def unusable(subject: Subject, history: History, specification: Specification) -> str | None:
     scored = history.scored(subject.choice)
     if scored.sum() < FEWEST_TRIALS:
         return (

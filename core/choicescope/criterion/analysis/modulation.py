@@ -79,6 +79,10 @@ class Modulation(Analysis):
         who = "the average subject" if len(self.table) > len(FINDINGS) else "the subject"
         return f"After a trial with a higher {self.argument}, {who} is {', and '.join(said)}."
 
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        return (self.argument,)
+
     def _entries(self) -> dict[str, Any]:
         entry = {"column": self.argument, "verdict": self.verdict}
         return {"modulation": entry | {"weights": self.table.to_dict("records")}}

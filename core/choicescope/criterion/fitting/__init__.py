@@ -11,9 +11,9 @@ from choicescope.arrays import Bools, Floats
 from choicescope.criterion.fitting.likelihood import LEAST_NOISE, MOST_NOISE, Likelihood, Space
 from choicescope.criterion.fitting.optimiser import optima
 from choicescope.criterion.history import History
-from choicescope.criterion.memory import LEAK
+from choicescope.criterion.memory import LEAK, SIGMA_LTC, SIGMA_STM, share_and_recency
 from choicescope.criterion.model import TERMS, Model, Prediction, chosen_terms
-from choicescope.criterion.models import MODELS
+from choicescope.criterion.models import FULL_MODEL, MODELS
 from choicescope.errors import InputError, unknown
 from choicescope.model_fit import Fit
 from choicescope.parameters import Parameter, number
@@ -54,6 +54,22 @@ class CriterionFit(Fit):
     def can_predict(self) -> bool:
         """False only for a user's model from JSON that holds neither its rule nor predictions."""
         return self.model.has_rule or self.saved_prediction is not None
+
+    @property
+    def memory(self) -> dict[str, float]:
+        """``memory_share`` and ``recency``, in BFW and its special cases. NaN if undetermined."""
+        model, full = self.model.fitted, MODELS[FULL_MODEL]
+        if not (model is full or full.contains(model)):
+            return {}
+        values = {p.name: value for p, value in model.held.items()} | self.values
+        own = (np.array(values[p.name]) for p in (SIGMA_STM, SIGMA_LTC, LEAK))
+        found = {name: float(value) for name, value in share_and_recency(*own).items()}
+        if self.at_chance:
+            return dict.fromkeys(found, nan)
+        return found if found["memory_share"] > 1e-9 else {"memory_share": 0.0, "recency": nan}
+
+    def _record(self) -> dict[str, object]:
+        return super()._record() | self.memory
 
     def _entry(self) -> dict[str, Any]:
         return super()._entry() | {"values": self.values}

@@ -23,9 +23,9 @@ TOLERANCE = 1e-3
 
 
 def profile_intervals(
-    fit: CriterionFit, history: History, choice: Floats, critical: float = CRITICAL
+    fit: CriterionFit, history: History, choice: Floats
 ) -> dict[str, tuple[float, float]]:
-    """The least and the greatest value of each free parameter that lose at most ½ critical².
+    """The least and the greatest value of each free parameter that lose at most 1.92.
 
     A ladder of values across the whole range brackets each end, and false position closes in.
     """
@@ -45,14 +45,14 @@ def profile_intervals(
         return rows
 
     def excess(logliks: Floats) -> Floats:
-        return np.sqrt(2 * np.maximum(fit.log_likelihood - logliks, 0)) - critical
+        return np.sqrt(2 * np.maximum(fit.log_likelihood - logliks, 0)) - CRITICAL
 
     ladders = [_ladder(space, i, best[0, i]) for i in columns.values()]
     column = np.repeat(list(columns.values()), [len(ladder) for ladder in ladders])
     rungs = np.concatenate(ladders)
     rows = fixed_at(column, rungs)
     points, logliks = search(likelihood, [fit.model.fitted] * len(rows), rows, TOLERANCE, best)
-    gaps = np.where(rungs == best[0, column], -critical, excess(logliks))
+    gaps = np.where(rungs == best[0, column], -CRITICAL, excess(logliks))
 
     # For each end, the last rung inside the interval and the next one out, or the same at a limit.
     pairs = []

@@ -1,8 +1,8 @@
 """BFW's log-likelihood as a polynomial, which costs the same to try for any number of trials.
 
-The likelihood is evaluated once, at Chebyshev points in a box around the fit, with any optional
-terms at their best at each point. The box's axes are σ_stm, σ_LTC / σ_stm and r, since a probit is
-1 / σ_stm times a smooth function of the other two.
+The likelihood is evaluated at Chebyshev points in a box that holds nearly all of it, with any
+optional terms at their best at each point. The box's axes are σ_stm, σ_LTC / σ_stm and r, since a
+probit is 1 / σ_stm times a smooth function of the other two.
 """
 
 from collections.abc import Sequence
@@ -10,26 +10,26 @@ from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebpts1, chebvander
+from numpy.polynomial.chebyshev import chebgrid3d, chebpts1, chebvander
 
 from choicescope.arrays import Floats
 from choicescope.criterion.fitting import CriterionFit, resume
-from choicescope.criterion.fitting.intervals import profile_intervals
 from choicescope.criterion.fitting.optimiser import maximise
 from choicescope.criterion.history import History
 from choicescope.criterion.memory import LEAK, SIGMA_LTC, SIGMA_STM
 
 PARAMETERS = (SIGMA_STM, SIGMA_LTC, LEAK)
-POINTS = (7, 10, 14)
-# An axis is made finite as 1 / (1 + (value / middle) ** power).
-MIDDLES, POWERS = np.array([[1], [0.6], [1]]), np.array([[0.5], [2], [1.5]])
-# The box holds the values within this many standard errors, by the profile likelihood.
-REACH = 4.5
-# Where the choices allow any smaller noise, the box ends at this share of the greatest.
-LEAST_SHARE = 0.1
+POINTS = (8, 10, 14)
+# An axis runs from 0 to 1 as 1 / (1 + (value / middle) ** power), with σ_stm in strong stimuli.
+MIDDLES, POWERS = np.float32([[1], [0.6], [1]]), np.float32([[0.5], [2], [1.5]])
+# The box is cut down to where the log-likelihood is within this of its peak.
+DEEPEST = 15
 # The polynomial is for the root of this plus the loss, which tames the box's far corners.
-CUSHION = 10
+CUSHION = 30
 RULED_OUT = -1e6
+
+_DEGREES = np.arange(max(POINTS), dtype=np.float32)[:, None]
+_ACROSS = np.linspace(-1, 1, 33)
 
 
 class Polynomials(NamedTuple):
@@ -38,14 +38,15 @@ class Polynomials(NamedTuple):
     Attributes
     ----------
     coefficients : (sets, *POINTS)
+        In single precision, which is plenty, and twice as fast.
     unit : (sets,)
-        A strong stimulus, in which the box's first axis is measured.
+        A strong stimulus.
     box : (sets, 3, 2)
-        The ends of each axis. Beyond them the likelihood is level.
+        The ends of each axis.
     limits : (sets, 3, 2)
-        The logarithms of `PARAMETERS` beyond which the likelihood counts as 0.
+        The ends beyond which the likelihood counts as 0. Between these and the box it is level.
     start : (sets, 3)
-        Logarithms that are finite, and near the fit.
+        Logarithms of `PARAMETERS` that are finite, and near the peak.
     """
 
     coefficients: Floats
@@ -57,27 +58,13 @@ class Polynomials(NamedTuple):
     @classmethod
     def of(cls, fit: CriterionFit, history: History, choice: Floats) -> Self:
         """For one set of trials, from its fit of BFW with all three parameters free."""
-        intervals, unit = profile_intervals(fit, history, choice, REACH), history.unit
-        limits = np.array([intervals[p.name] for p in PARAMETERS])
-        most = min(limits[0, 1] / unit, 1000)
-        noise = np.array([max(limits[0, 0] / unit, LEAST_SHARE * min(most, 1)), most])
-        spanned = np.array([noise, limits[1] / unit / noise[::-1], limits[2]])
-        box = 1 / (1 + (spanned / MIDDLES) ** POWERS)
-
-        nodes = [chebpts1(count) for count in POINTS]
-        axes = [np.interp(x, [-1, 1], ends) for x, ends in zip(nodes, box, strict=True)]
-        values = MIDDLES * (1 / np.transpose(list(product(*axes))) - 1) ** (1 / POWERS)
-        values[0] *= unit
-        values[1] *= values[0]
-        loglik = at_best_terms(fit, history, choice, values.T)
-        coefficients = np.sqrt(CUSHION + loglik.max() - loglik).reshape(POINTS)
-        for x in nodes:
-            inverse = np.linalg.inv(chebvander(x, len(x) - 1))
-            coefficients = np.tensordot(coefficients, inverse, (0, 1))
-
-        best = values[:, loglik.argmax()]
-        with np.errstate(divide="ignore"):
-            parts = coefficients, unit, box, np.log(limits), np.log(np.clip(best, *limits.T))
+        box = _close_in(fit, history, choice)
+        nodes = _nodes(box, history.unit)
+        loglik = exact(fit, history, choice, nodes)
+        coefficients = _interpolated(loglik)
+        steep = _losses(coefficients)[:, [0, -1]] > DEEPEST / 2
+        limits = np.where(steep, box, [0, 1])
+        parts = coefficients, history.unit, box, limits, np.log(nodes[loglik.argmax()])
         return cls(*(np.array([part], np.float32) for part in parts))
 
     @classmethod
@@ -87,30 +74,72 @@ class Polynomials(NamedTuple):
     def __call__(self, logs: Floats) -> Floats:
         """The log-likelihood (sets, tries) at logarithms of `PARAMETERS` (sets, 3, tries)."""
         axes = logs.astype(np.float32)
-        inside = ((self.limits[..., :1] <= axes) & (axes <= self.limits[..., 1:])).all(axis=1)
         axes[:, 1] -= axes[:, 0]
         axes[:, 0] -= np.log(self.unit)[:, None]
-        finite = 1 / (1 + np.exp(np.minimum(_POWERS * (axes - _LOG_MIDDLES), 50)))
+        place = 1 / (1 + np.exp(np.minimum(POWERS * (axes - np.log(MIDDLES)), 50)))
+        inside = ((self.limits[..., :1] <= place) & (place <= self.limits[..., 1:])).all(axis=1)
         first, last = self.box[..., :1], self.box[..., 1:]
-        angle = np.arccos(np.clip(2 * (finite - first) / (last - first) - 1, -1, 1))
-        noise, ratio, leak = (
-            np.cos(_DEGREES[:n] * angle[:, i, None]) for i, n in enumerate(POINTS)
-        )
-        partly = self.coefficients.reshape(len(logs), -1, POINTS[2]) @ leak
+        angle = np.arccos(np.clip(2 * (place - first) / (last - first) - 1, -1, 1))
+        noise, ratio, r = (np.cos(_DEGREES[:n] * angle[:, i, None]) for i, n in enumerate(POINTS))
+        partly = self.coefficients.reshape(len(logs), -1, POINTS[2]) @ r
         partly = np.einsum("sijt,sjt->sit", partly.reshape(len(logs), *POINTS[:2], -1), ratio)
         return np.where(inside, -(np.einsum("sit,sit->st", partly, noise) ** 2), RULED_OUT)
 
 
-# Single precision is plenty, and twice as fast.
-_POWERS, _LOG_MIDDLES = POWERS.astype(np.float32), np.log(MIDDLES, dtype=np.float32)
-_DEGREES = np.arange(max(POINTS), dtype=np.float32)[:, None]
-
-
-def at_best_terms(fit: CriterionFit, history: History, choice: Floats, values: Floats) -> Floats:
-    """The exact log-likelihood at each row of values of `PARAMETERS`."""
+def exact(
+    fit: CriterionFit, history: History, choice: Floats, values: Floats, refit_terms: bool = True
+) -> Floats:
+    """The log-likelihood at each row of values of `PARAMETERS`."""
     likelihood, best, fixed = resume(fit, history, choice)
-    points, rows = best.repeat(len(values), axis=0), fixed.repeat(len(values), axis=0)
-    rows[:, [likelihood.space.names.index(p.name) for p in PARAMETERS]] = values
-    if np.isnan(rows).any():
-        return maximise(likelihood, points, rows, tolerance=0.01)[1]
-    return likelihood(points, rows)
+    space = likelihood.space
+    # At chance, the terms are multiples of the stand-in for infinite noise.
+    best[0, 0] = max(best[0, 0], 0.3)
+    starts, rows = (row.repeat(len(values), axis=0) for row in (space.values(best, fixed), fixed))
+    own = [space.names.index(p.name) for p in PARAMETERS]
+    starts[:, own] = rows[:, own] = values
+    if refit_terms and np.isnan(rows).any():
+        return maximise(likelihood, space.points(starts), rows, tolerance=0.03)[1]
+    return likelihood(space.points(starts), rows)
+
+
+def _close_in(fit: CriterionFit, history: History, choice: Floats) -> Floats:
+    """A box that is tight around the peak, with the terms as they were fitted."""
+    scored = np.flatnonzero(history.scored(choice))
+    # Few trials cannot tell a small noise from none.
+    least = np.clip(fit.values[SIGMA_STM.name] / history.unit, 20 / len(scored), 1.5) / 6
+    box = np.array([[0, 1 / (1 + least ** POWERS[0, 0])], [0, 1], [0, 1]])
+    # The first rounds need only some of many trials.
+    strides = [4**k for k in range(8, 0, -1) if len(scored) // 4**k >= 100]
+    while True:
+        some = scored[:: strides.pop(0)] if strides else scored
+        values = _nodes(box, history.unit)
+        loglik = exact(fit, history.take(some), choice[some], values, refit_terms=False)
+        kept = [np.flatnonzero(loss < DEEPEST) for loss in _losses(_interpolated(loglik))]
+        ends = np.clip([(k[0] - 2, k[-1] + 2) for k in kept], 0, len(_ACROSS) - 1)
+        share = ends / (len(_ACROSS) - 1)
+        box = box[:, :1] + share * np.diff(box)
+        if some is scored and np.diff(share).min() > 0.33:
+            return box
+
+
+def _nodes(box: Floats, unit: float) -> Floats:
+    """The values (nodes, 3) of `PARAMETERS` at the box's Chebyshev points."""
+    axes = [np.interp(chebpts1(n), [-1, 1], ends) for n, ends in zip(POINTS, box, strict=True)]
+    noise, ratio, r = MIDDLES * (1 / np.transpose(list(product(*axes))) - 1) ** (1 / POWERS)
+    return np.column_stack([noise * unit, noise * unit * ratio, r])
+
+
+def _interpolated(loglik: Floats) -> Floats:
+    coefficients = np.sqrt(CUSHION + loglik.max() - loglik).reshape(POINTS)
+    for n in POINTS:
+        inverse = np.linalg.inv(chebvander(chebpts1(n), n - 1))
+        coefficients = np.tensordot(coefficients, inverse, (0, 1))
+    return coefficients
+
+
+def _losses(coefficients: Floats) -> Floats:
+    """The least loss (3, places) at each place across each axis."""
+    loss = chebgrid3d(_ACROSS, _ACROSS, _ACROSS, coefficients) ** 2
+    least = np.array([loss.min(axis=others) for others in ((1, 2), (0, 2), (0, 1))])
+    # A dip of the polynomial below the best of its points may be false, so it is not the measure.
+    return least - max(loss.min(), CUSHION)

@@ -5,7 +5,7 @@ import numpy as np
 from choicescope.arrays import Floats
 from choicescope.criterion.fitting import Specification, fit_models
 from choicescope.criterion.fitting.polynomial import Polynomials
-from choicescope.criterion.fitting.population import Interval
+from choicescope.criterion.fitting.sampler import Interval
 from choicescope.criterion.history import History
 from choicescope.criterion.teaching.observers import ring_size_summary
 from choicescope.parameters import generator

@@ -26,9 +26,9 @@ from choicescope.parameters import generator
 
 # The priors: of a typical value's logarithm, with each σ in strong stimuli, and of a spread.
 TYPICAL_SD, SPREAD_SD = 1.5, 1.0
-CHAINS, WARM_UP = 48, 50
+CHAINS, WARM_UP = 40, 50
 # Sampling goes on until every typical value and spread has this effective sample.
-EFFECTIVE = 1600
+EFFECTIVE = 1500
 MOST_SWEEPS, THINNING = 3000, 3
 
 
@@ -80,11 +80,22 @@ class Interval(NamedTuple):
 
 def prior_centre(unit: float) -> Floats:
     """The prior's typical logarithms, as a column."""
-    return np.log([[unit], [unit], [2]])
+    return np.log([unit, unit, 2.0])[:, None]
+
+
+def prior_draws(levels: int, seed: int) -> tuple[Floats, Floats]:
+    """Typical values, in strong stimuli, and spreads. Each is (levels, 3, draws)."""
+    typical, spread = generator(seed).standard_normal((2, levels, 3, 4000))
+    return prior_centre(1) + TYPICAL_SD * typical, SPREAD_SD * np.abs(spread)
 
 
 def sample(
-    likelihood: Polynomials, subject: Ints, level: Ints, seed: int, progress: Progress = unwatched
+    likelihood: Polynomials,
+    subject: Ints,
+    level: Ints,
+    seed: int,
+    progress: Progress = unwatched,
+    needed: int = EFFECTIVE,
 ) -> Draws:
     """Sample until the chains agree. Each cell's subject and level are numbered from 0."""
     chains = _Chains(likelihood, subject, level, generator(seed))
@@ -99,13 +110,13 @@ def sample(
             # The first part of a longer run is more warm-up.
             recent = kept[len(kept) // 8 :]
             effective = _effective(np.array([[typical, spread] for typical, spread, _ in recent]))
-            progress(min(int(effective), EFFECTIVE), EFFECTIVE)
-            if effective >= EFFECTIVE:
+            progress(min(int(effective), needed), needed)
+            if effective >= needed:
                 typical, spread, cells = (np.concatenate(x, -1) for x in zip(*recent, strict=True))
                 return Draws(typical, spread, cells, effective)
     raise InputError(
         f"The sampler did not converge: its effective sample is {effective:.0f}, of the "
-        f"{EFFECTIVE:,} needed, so there is no estimate to show. Look for subjects whose fits "
+        f"{needed:,} needed, so there is no estimate to show. Look for subjects whose fits "
         "are unlike all others', and leave them out."
     )
 
