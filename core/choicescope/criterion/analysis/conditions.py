@@ -28,7 +28,7 @@ from choicescope.words import listed
 
 MOST_LEVELS = 20
 # A difference's interval needs fewer draws than the long tail of a typical σ_LTC does.
-EFFECTIVE = 600
+EFFECTIVE = 400
 COMPARED = {
     "log_sigma_stm": "sensory noise",
     "memory_share": "memory’s share",

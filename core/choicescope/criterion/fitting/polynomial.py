@@ -5,18 +5,19 @@ optional terms at their best at each point. The box's axes are σ_stm, σ_LTC / 
 probit is 1 / σ_stm times a smooth function of the other two.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebgrid3d, chebpts1, chebvander
 
-from choicescope.arrays import Floats
+from choicescope.arrays import Bools, Floats
 from choicescope.criterion.fitting import CriterionFit, resume
 from choicescope.criterion.fitting.optimiser import maximise
 from choicescope.criterion.history import History
 from choicescope.criterion.memory import LEAK, SIGMA_LTC, SIGMA_STM
+from choicescope.criterion.model import GUESS_BIAS, LAPSE
 
 PARAMETERS = (SIGMA_STM, SIGMA_LTC, LEAK)
 POINTS = (8, 10, 14)
@@ -61,7 +62,7 @@ class Polynomials(NamedTuple):
         box = _close_in(fit, history, choice)
         nodes = _nodes(box, history.unit)
         loglik = exact(fit, history, choice, nodes)
-        coefficients = _interpolated(loglik)
+        coefficients = _interpolated(max(fit.log_likelihood, loglik.max()) - loglik)
         steep = _losses(coefficients)[:, [0, -1]] > DEEPEST / 2
         limits = np.where(steep, box, [0, 1])
         parts = coefficients, history.unit, box, limits, np.log(nodes[loglik.argmax()])
@@ -73,17 +74,44 @@ class Polynomials(NamedTuple):
 
     def __call__(self, logs: Floats) -> Floats:
         """The log-likelihood (sets, tries) at logarithms of `PARAMETERS` (sets, 3, tries)."""
-        axes = logs.astype(np.float32)
-        axes[:, 1] -= axes[:, 0]
-        axes[:, 0] -= np.log(self.unit)[:, None]
-        place = 1 / (1 + np.exp(np.minimum(POWERS * (axes - np.log(MIDDLES)), 50)))
-        inside = ((self.limits[..., :1] <= place) & (place <= self.limits[..., 1:])).all(axis=1)
-        first, last = self.box[..., :1], self.box[..., 1:]
-        angle = np.arccos(np.clip(2 * (place - first) / (last - first) - 1, -1, 1))
-        noise, ratio, r = (np.cos(_DEGREES[:n] * angle[:, i, None]) for i, n in enumerate(POINTS))
-        partly = self.coefficients.reshape(len(logs), -1, POINTS[2]) @ r
-        partly = np.einsum("sijt,sjt->sit", partly.reshape(len(logs), *POINTS[:2], -1), ratio)
-        return np.where(inside, -(np.einsum("sit,sit->st", partly, noise) ** 2), RULED_OUT)
+        return np.where(self._basis(2, logs)[1], self.along(0, logs)(logs), RULED_OUT)
+
+    def along(self, i: int, logs: Floats) -> Callable[[Floats], Floats]:
+        """The same, but faster, for values that differ from these possible ones in parameter i."""
+        # The second axis is a ratio, so σ_stm moves two.
+        moving = [0, 1] if i == 0 else [i]
+        first, *others = (axis for axis in (2, 1, 0) if axis not in moving)
+        order = [0, *(1 + axis for axis in (*moving, *others, first))]
+        flat = self.coefficients.transpose(order).reshape(len(logs), -1, POINTS[first])
+        held = self._summed(flat @ self._basis(first, logs)[0], others, logs)[0]
+
+        def log_likelihood(tried: Floats) -> Floats:
+            root, inside = self._summed(held, moving, tried)
+            # Between its points, a polynomial may rise above the fit, which no likelihood does.
+            return np.where(inside, -np.maximum(root[:, 0] ** 2, CUSHION), RULED_OUT)
+
+        return log_likelihood
+
+    def _summed(self, terms: Floats, axes: list[int], logs: Floats) -> tuple[Floats, Bools]:
+        """The terms (sets, terms, tries) summed over their last axes, and what is within limits."""
+        inside = np.ones(logs[:, 0].shape, bool)
+        for axis in reversed(axes):
+            basis, within = self._basis(axis, logs)
+            terms = np.einsum(
+                "sijt,sjt->sit", terms.reshape(len(logs), -1, *basis.shape[1:]), basis
+            )
+            inside &= within
+        return terms, inside
+
+    def _basis(self, axis: int, logs: Floats) -> tuple[Floats, Bools]:
+        """The Chebyshev polynomials (sets, degrees, tries), and what is within the limits."""
+        against = np.log(self.unit)[:, None], logs[:, 0], 0
+        power = POWERS[axis] * (logs[:, axis] - against[axis] - np.log(MIDDLES[axis]))
+        place = 1 / (1 + np.exp(np.minimum(power, 50), dtype=np.float32))
+        (first, last), (low, high) = self.box.T[:, axis, :, None], self.limits.T[:, axis, :, None]
+        across = np.minimum(np.maximum(2 * (place - first) / (last - first) - 1, -1), 1)
+        basis = np.cos(_DEGREES[: POINTS[axis]] * np.arccos(across)[:, None])
+        return basis, (low <= place) & (place <= high)
 
 
 def exact(
@@ -94,6 +122,11 @@ def exact(
     space = likelihood.space
     # At chance, the terms are multiples of the stand-in for infinite noise.
     best[0, 0] = max(best[0, 0], 0.3)
+    # Without guesses to both sides, one contrary choice at a low noise would leave no way uphill.
+    for p, low, high in (LAPSE, 0.02, 1), (GUESS_BIAS, -0.8, 0.8):
+        if p.name in space.names:
+            column = best[:, space.names.index(p.name)]
+            column.clip(low, high, out=column)
     starts, rows = (row.repeat(len(values), axis=0) for row in (space.values(best, fixed), fixed))
     own = [space.names.index(p.name) for p in PARAMETERS]
     starts[:, own] = rows[:, own] = values
@@ -114,7 +147,9 @@ def _close_in(fit: CriterionFit, history: History, choice: Floats) -> Floats:
         some = scored[:: strides.pop(0)] if strides else scored
         values = _nodes(box, history.unit)
         loglik = exact(fit, history.take(some), choice[some], values, refit_terms=False)
-        kept = [np.flatnonzero(loss < DEEPEST) for loss in _losses(_interpolated(loglik))]
+        kept = [
+            np.flatnonzero(loss < DEEPEST) for loss in _losses(_interpolated(loglik.max() - loglik))
+        ]
         ends = np.clip([(k[0] - 2, k[-1] + 2) for k in kept], 0, len(_ACROSS) - 1)
         share = ends / (len(_ACROSS) - 1)
         box = box[:, :1] + share * np.diff(box)
@@ -129,8 +164,8 @@ def _nodes(box: Floats, unit: float) -> Floats:
     return np.column_stack([noise * unit, noise * unit * ratio, r])
 
 
-def _interpolated(loglik: Floats) -> Floats:
-    coefficients = np.sqrt(CUSHION + loglik.max() - loglik).reshape(POINTS)
+def _interpolated(loss: Floats) -> Floats:
+    coefficients = np.sqrt(CUSHION + loss).reshape(POINTS)
     for n in POINTS:
         inverse = np.linalg.inv(chebvander(chebpts1(n), n - 1))
         coefficients = np.tensordot(coefficients, inverse, (0, 1))

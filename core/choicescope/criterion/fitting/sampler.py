@@ -196,6 +196,7 @@ class _Chains:
         self._tuning = tuning
         # σ_LTC has a long tail, and so needs a second turn.
         for i in 0, 1, 2, 1:
+            self._along = self._likelihood.along(i, self._logs)
             for effects in *self._random, self._levels:
                 self._move(i, effects)
             for pair in self._pairs:
@@ -229,7 +230,7 @@ class _Chains:
         """Try a change of parameter i in every cell, and keep or drop it block by block."""
         logs = self._logs.copy()
         logs[:, i] += change
-        loglik = self._likelihood(logs)
+        loglik = self._along(logs)
         gain = _sums(loglik - self._loglik, block)
         taken = gain > -self._rng.standard_exponential(gain.shape)
         np.copyto(self._logs[:, i], logs[:, i], where=taken[block])
