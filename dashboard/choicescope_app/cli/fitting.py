@@ -18,7 +18,7 @@ from choicescope_app.findings import plain_note, presentation
 from choicescope_app.findings.render import printable
 from choicescope_app.workers import workers
 
-QUESTIONS = ("modulator",)
+QUESTIONS = ("by", "population", "modulator")
 
 
 def add_fit_options(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,19 @@ def add_fit_options(parser: argparse.ArgumentParser) -> None:
 def add_questions(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("further questions")
     group.add_argument(
+        "--by",
+        action=options.Once,
+        metavar="COL",
+        help="does history differ between this column's conditions, sessions or groups?",
+    )
+    group.add_argument(
+        "--population",
+        action="store_true",
+        help="what are BFW's typical parameters, and how much do people differ?",
+    )
+    group.add_argument(
         "--modulator",
+        action=options.Once,
         metavar="COL",
         help="does the last trial's value of this column, or of rt, change the pull of that trial?",
     )

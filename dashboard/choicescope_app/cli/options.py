@@ -36,7 +36,7 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     )
 
 
-class _Once(argparse.Action):
+class Once(argparse.Action):
     """argparse would keep the last of two values, in silence."""
 
     def __call__(
@@ -55,7 +55,7 @@ def add_columns(parser: argparse.ArgumentParser, files: str = "+") -> None:
         "columns", "Each is guessed when left out. An empty one, as in --rt=, means there is none."
     )
     for option in fields(Mapping):
-        group.add_argument(flag(option.name), **{"action": _Once, **option.metadata})
+        group.add_argument(flag(option.name), **{"action": Once, **option.metadata})
 
 
 def read(arguments: argparse.Namespace) -> Trials:

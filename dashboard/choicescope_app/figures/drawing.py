@@ -97,13 +97,17 @@ def marks(model: Model, points: pd.DataFrame, **look: Any) -> hv.Points:
     return hv.Points(points, ["x", "y"], [], label=model.name).opts(**own | look)
 
 
-def people(points: pd.DataFrame) -> hv.Overlay:
+def people(points: pd.DataFrame, label: str = "observed") -> hv.Overlay:
     """Points at ``x`` and ``y``, with bars from ``low`` to ``high``."""
-    dots = hv.Points(points, ["x", "y"], [], label="observed").opts(
+    dots = hv.Points(points, ["x", "y"], [], label=label).opts(
         size=6.5, fill_color="white", line_color=theme.PEOPLE, line_width=1.5
     )
     bars = hv.Segments((points["x"], points["low"], points["x"], points["high"]), label="observed")
     return bars.opts(color=theme.PEOPLE) * dots
+
+
+def zero() -> hv.Slope:
+    return hv.Slope(0, 0).opts(color=theme.FAINT, line_width=1, level="underlay")
 
 
 def diagonal() -> hv.Slope:

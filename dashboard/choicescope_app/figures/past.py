@@ -9,7 +9,7 @@ from choicescope.criterion.family import CriterionResult
 from choicescope.criterion.subject import CriterionSubject
 from choicescope.results import Result
 from choicescope_app import theme
-from choicescope_app.figures.drawing import axes, drawn, people
+from choicescope_app.figures.drawing import axes, drawn, people, zero
 
 # A title, and the axis that says what each direction means.
 WEIGHTS = {
@@ -17,10 +17,6 @@ WEIGHTS = {
     "choice": ("Earlier choices", "alternate ← weight → repeat"),
 }
 MOST_POINTS = 600
-
-
-def _zero() -> hv.Slope:
-    return hv.Slope(0, 0).opts(color=theme.FAINT, line_width=1, level="underlay")
 
 
 @drawn
@@ -59,7 +55,7 @@ def weights(result: CriterionSubject | CriterionResult, source: str = "stimulus"
         "it pushes the choice away; bars are 95% intervals.",
         columns=({"Lag": dict(enumerate(LAG_NAMES, start=1))}, "Weight"),
     )
-    return (_zero() * people(points)).opts(**frame, xticks=list(enumerate(LAG_NAMES, start=1)))
+    return (zero() * people(points)).opts(**frame, xticks=list(enumerate(LAG_NAMES, start=1)))
 
 
 @drawn
@@ -98,4 +94,4 @@ def drift(subject: CriterionSubject) -> hv.Overlay:
         "whatever the stimulus; the band is the 95% interval.",
         columns=("", "Lean towards “large”, in probits"),
     )
-    return (band.opts(color=theme.FAINT, alpha=0.5, line_alpha=0) * _zero() * curve).opts(**frame)
+    return (band.opts(color=theme.FAINT, alpha=0.5, line_alpha=0) * zero() * curve).opts(**frame)

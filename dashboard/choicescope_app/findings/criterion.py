@@ -22,6 +22,7 @@ from choicescope_app.findings import (
     Presentation,
     Table,
     Topic,
+    conditions,
     decimal,
     generic,
     p_value,
@@ -206,6 +207,8 @@ def _group(result: CriterionResult, progress: Progress) -> Iterator[Finding]:
     """The sums, and the thesis's Figures 2, 3 and 4."""
     # The slow part of what follows, done here so that it shows progress and can be cancelled.
     run_batch(lambda s: (s.regression, s.effects), [*result.subjects.values()], None, progress)
+    if "population" in result.analyses:
+        yield from conditions.population(result, progress)
     yield from _sums(result, progress, regression=True)
     yield from past.group_history(result, progress)
     yield _across_subjects(result)
@@ -343,6 +346,10 @@ PRESENTATION = Presentation(
         _each("checks", _checks, "Checks", "Checking the fits", flag="compare"),
         _each("comparison", _comparison, "Comparison", "Cross-validating", flag="compare"),
         Topic("group", _group, "Group", "Summarising the group", offered=several),
+        Topic("by", conditions.conditions, "Conditions", "Drawing", offered=_has("by")),
+        Topic("differences", conditions.differences, offered=_has("by"), flag=""),
+        Topic("typical", conditions.typical, offered=_has("population"), flag=""),
+        Topic("pooled", conditions.each_subject, offered=_has("population"), flag="full"),
         Topic("modulator", past.modulation_in_full, "Modulation", offered=_has("modulator")),
         Topic("modulation", past.modulation, offered=_has("modulator"), flag=""),
         Topic("modulations", past.modulation_by_subject, offered=_has("modulator"), flag="full"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from choicescope.criterion.analysis.comparison import nested
 from choicescope.criterion.family import CriterionResult
 from choicescope.criterion.fitting.added_terms import PRICE
+from choicescope.criterion.fitting.sampler import CHAINS
 from choicescope.criterion.history import MEMORY_SPAN
 from choicescope.criterion.model import TERMS
 from choicescope.criterion.models import THESIS_MODELS, is_built_in
@@ -27,6 +28,8 @@ REFERENCES = {
     "Hartung and Knapp, 2001": "Hartung, J. and Knapp, G. (2001). On tests of the overall "
     "treatment effect in meta-analysis with normally distributed responses. Statistics in "
     "Medicine 20(12), 1771–1782.",
+    "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics 6(2), 65–70.",
     "Lee, 2017": "Lee, H. (2017). Bayesian criterion update with working memory explains the "
     "trial-to-trial variability of perceptual decision and cortical representation of decision "
     "uncertainty. Master’s thesis, Seoul National University.",
@@ -41,6 +44,8 @@ REFERENCES = {
     "Statistics 6(2), 461–464.",
     "Wilson, 1927": "Wilson, E. B. (1927). Probable inference, the law of succession, and "
     "statistical inference. Journal of the American Statistical Association 22(158), 209–212.",
+    "Yu and Meng, 2011": "Yu, Y. and Meng, X.-L. (2011). To center or not to center: that is not "
+    "the question. Journal of Computational and Graphical Statistics 20(3), 531–570.",
 }
 
 CHOICE = (
@@ -87,6 +92,7 @@ def has_rt(result: CriterionResult) -> bool:
 
 def methods(result: CriterionResult, detailed: bool) -> Finding:
     sentences = [*_fitting(result), *_history(result), *_additions(result), *_comparison(result)]
+    sentences += _hierarchy(result)
     if detailed:
         sentences += _subject_checks()
     if several(result) and can_predict(result):
@@ -192,6 +198,46 @@ def _comparison(result: CriterionResult) -> Iterator[str]:
             "quadratic approximation to the likelihood."
         )
     yield "The baseline was a probit regression on the current and the last three stimuli."
+
+
+def _hierarchy(result: CriterionResult) -> Iterator[str]:
+    found, population = result.analyses.get("by"), result.analyses.get("population")
+    if not (found or population):
+        return
+    yield (
+        "For Bayesian estimates of BFW, the logarithms of the typical σ_stm, σ_LTC and r had "
+        "normal priors around 0, 0 and log 2 with an SD of 1.5, each σ being in strong stimuli. "
+        "In a group, the subjects’ logarithms were normal around these, with half-normal(1) priors "
+        "on the SDs. Each likelihood was interpolated by a Chebyshev polynomial, with any added "
+        f"terms at their best. We sampled {CHAINS} chains by Metropolis within Gibbs, with centred "
+        f"and non-centred steps (Yu and Meng, 2011) and the seed {result.seed}, and report medians "
+        "and central 95% intervals. An estimate is said to rest on the prior where the data did "
+        "not halve the prior’s variance. Memory’s share is b, and recency β_1, at a full history."
+    )
+    if population:
+        yield f"The population’s least effective sample was {population.effective:,}."
+    if not found:
+        return
+    yield (
+        f"To compare the levels of {found.argument}, which changed {found.design}, we scored each "
+        "level’s trials apart, with the history running through all trials. Each level had its own "
+        "typical values, and its own history regression for each subject."
+    )
+    if found.lone:
+        yield "We compared the lag-1 weights by z-tests."
+    elif found.paired:
+        yield (
+            "Each subject had a normal effect shared by all levels, and each level an SD of its "
+            "own. We compared the lag-1 weights by paired t-tests, or by Welch’s test for two "
+            "levels that most subjects did not share."
+        )
+    else:
+        yield "Each level had SDs of its own. We compared the lag-1 weights by Welch’s t-tests."
+    yield (
+        "A posterior difference got the p-value of a normal with the same median and the same end "
+        f"of its interval nearer to 0. We corrected all {len(found.differences):,} p-values "
+        "together (Holm, 1979)."
+    )
 
 
 def _subject_checks() -> Iterator[str]:

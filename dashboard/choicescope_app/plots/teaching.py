@@ -21,7 +21,7 @@ from bokeh.palettes import interp_palette
 
 from choicescope.arrays import Floats
 from choicescope.criterion.analysis.diagnostics import BINS
-from choicescope.criterion.fitting.population import Interval
+from choicescope.criterion.fitting.sampler import Interval
 from choicescope.criterion.history import LAGS
 from choicescope.criterion.model import Model
 from choicescope.criterion.models import MODELS

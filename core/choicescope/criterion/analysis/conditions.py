@@ -36,7 +36,11 @@ COMPARED = {
     "stimulus_history": "the weight of the last stimulus",
     "choice_history": "the weight of the last choice",
 }
-BETWEEN = "between subjects"
+# What a negative and a positive weight mean.
+PULLS = {
+    "stimulus_history": ("the last stimulus repels", "the last stimulus attracts"),
+    "choice_history": ("choices alternate", "choices repeat"),
+}
 TABLES = ("fits", "cells", "weights", "psychometric")
 
 
@@ -113,6 +117,11 @@ class Conditions(Analysis):
         return self.fits["level"].unique().tolist()
 
     @property
+    def lone(self) -> bool:
+        """Whether there is only one subject."""
+        return self.cells["subject"].nunique() == 1
+
+    @property
     def paired(self) -> bool:
         """Whether any subject is at more than one level."""
         return bool(self.cells["subject"].duplicated().any())
@@ -120,23 +129,25 @@ class Conditions(Analysis):
     @property
     def verdict(self) -> str:
         clear = self.differences[self.differences["p"] < ALPHA]
-        care = f"(95% sure over all {len(self.differences):,} comparisons)"
+        care = f"allowing for {len(self.differences):,} comparisons"
         if len(self.levels) == 2:
-            first, second = self.levels
-            if clear.empty:
-                return f"Nothing clearly differs between {self.argument} {first} and {second}."
-            changes = [
-                f"{COMPARED[row['quantity']]} is {'higher' if row['estimate'] > 0 else 'lower'}"
-                for row in clear.to_dict("records")
-            ]
-            return f"Where {self.argument} is {second} and not {first}, {listed(changes)} {care}."
-        among = f"the {len(self.levels)} levels of {self.argument}"
-        if clear.empty:
-            return f"Nothing clearly differs among {among}."
-        pairs = len(self.differences) // len(COMPARED)
-        counts = Counter(clear["quantity"])
-        changes = [f"{COMPARED[name]} in {counts[name]}" for name in COMPARED if counts[name]]
-        return f"Of {pairs} pairs of {among}, these differ: {listed(changes)} {care}."
+            changes = [self._change(*pair) for pair in clear[["quantity", "estimate"]].to_numpy()]
+            where = f"From {self.argument} {self.levels[0]} to {self.levels[1]}"
+            return f"{where}, {listed(changes or ['nothing clearly changes'])}, {care}."
+        pairs, counts = len(self.differences) // len(COMPARED), Counter(clear["quantity"])
+        changes = [
+            f"{COMPARED[name]} differs in {n} of {pairs} pairs" for name, n in counts.items()
+        ]
+        where = f"Among the {len(self.levels)} levels of {self.argument}"
+        return f"{where}, {listed(changes or ['nothing clearly differs'])}, {care}."
+
+    def _change(self, quantity: str, estimate: float) -> str:
+        if quantity not in PULLS:
+            return f"{COMPARED[quantity]} {'rises' if estimate > 0 else 'falls'}"
+        positive = self.cells.groupby("level")[quantity].mean().sum() > 0
+        return (
+            f"{PULLS[quantity][int(positive)]} {'more' if positive == (estimate > 0) else 'less'}"
+        )
 
     @property
     def _columns(self) -> tuple[str, ...]:
@@ -211,7 +222,7 @@ def _design(subjects: Sequence[tuple[Ints, Ints]]) -> str:
     steps = [np.diff([codes[codes >= 0], run[codes >= 0]]) != 0 for codes, run in subjects]
     changes, new_run = np.hstack(steps)
     if not changes.any():
-        return BETWEEN
+        return "between subjects"
     return "from trial to trial" if (changes & ~new_run).any() else "from run to run"
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from choicescope.arrays import Floats
 from choicescope.batch import Progress, run_batch
+from choicescope.criterion.fitting import CriterionFit
 from choicescope.criterion.fitting.polynomial import PARAMETERS, Polynomials
 from choicescope.criterion.fitting.sampler import Interval, prior_draws, sample
 from choicescope.criterion.memory import share_and_recency
@@ -41,7 +42,7 @@ def check_free(result: Result) -> None:
         )
 
 
-def stated(row: Mapping[Any, Any]) -> str:
+def _stated(row: Mapping[Any, Any]) -> str:
     return f"{number(row['median'], 2)} ({number(row['low'], 2)} to {number(row['high'], 2)})"
 
 
@@ -58,8 +59,8 @@ class Population(Analysis):
     spread
         The SD between people of each parameter's logarithm.
     subjects
-        Each subject's values, drawn toward the group, under the further column subject. Here the
-        prior is the group.
+        Each subject's values, drawn toward the group, with the further columns subject, and
+        alone for their own fit. Here the prior is the group.
     effective
         The least effective sample of any typical value or spread.
     """
@@ -76,7 +77,8 @@ class Population(Analysis):
             raise InputError(
                 f"A population needs at least {FEWEST_SUBJECTS} subjects, not {count}."
             )
-        parts = run_batch(_likelihood, [*result.subjects.values()], progress=progress)
+        tabulated = run_batch(_tabulated, [*result.subjects.values()], progress=progress)
+        fits, parts = zip(*tabulated, strict=True)
         everyone = np.arange(count)
         draws = sample(Polynomials.joined(parts), everyone, 0 * everyone, result.seed, progress)
         (typical,), (spread,) = prior_draws(1, result.seed)
@@ -86,8 +88,8 @@ class Population(Analysis):
         ]
         (newcomer,) = draws.newcomer(result.seed)
         subjects = [
-            {"subject": name, **row}
-            for name, logs in zip(result.subjects, draws.cells, strict=True)
+            {"subject": name, **row, "alone": (fit.parameters | fit.memory)[row["quantity"]]}
+            for name, fit, logs in zip(result.subjects, fits, draws.cells, strict=True)
             for row in estimates(logs, newcomer)
         ]
         tables = estimates(draws.typical[0], typical), spreads, subjects
@@ -97,7 +99,7 @@ class Population(Analysis):
     @property
     def verdict(self) -> str:
         rows = self.typical.to_dict("records")
-        values = [f"{SYMBOLS[r['quantity']]} = {stated(r)}" for r in rows[: len(SYMBOLS)]]
+        values = [f"{SYMBOLS[r['quantity']]} = {_stated(r)}" for r in rows[: len(SYMBOLS)]]
         words = f"Under BFW, the typical person has {listed(values)}, with 95% intervals."
         doubtful = [
             f"{kind} {QUANTITIES[name]}"
@@ -130,10 +132,13 @@ class Population(Analysis):
             pd.DataFrame([{"quantity": name, **entry[name][key]} for name in names])
             for key, names in (("typical", QUANTITIES), ("spread_of_logs", SYMBOLS))
         )
-        subjects = pd.DataFrame(entry["subjects"])[["subject", *typical]]
+        subjects = pd.DataFrame(entry["subjects"])[["subject", *typical, "alone"]].astype(
+            {"alone": float}
+        )
         return cls(True, typical, spread, subjects, int(entry["effective_sample"]))
 
 
-def _likelihood(subject: CriterionSubject) -> Polynomials:
+def _tabulated(subject: CriterionSubject) -> tuple[CriterionFit, Polynomials]:
     history, choice = subject.history, subject.subject.choice
-    return Polynomials.of(subject._refitted(history, choice), history, choice)
+    fit = subject._refitted(history, choice)
+    return fit, Polynomials.of(fit, history, choice)

@@ -150,7 +150,7 @@ class Analysis(param.Parameterized):
 
         self._start("Fitting", work, lambda found: self._finish(*found))
 
-    def ask(self, option: str, value: str) -> None:
+    def ask(self, option: str, value: str | bool) -> None:
         """Put a further question to the fits that are on show, and open its tab."""
         source, result = self.source, self.result
         questions = {key: v for key, v in (self.questions | {option: value}).items() if v}

@@ -33,6 +33,7 @@ from choicescope_app.findings.render import Html, as_html
 from choicescope_app.findings.signals import anova, slopes
 from choicescope_app.markup import html
 from choicescope_app.pages.fit.analysis import Analysis
+from choicescope_app.pages.fit.questions import PopulationSwitch
 from choicescope_app.plots.criterion import SubjectPlots
 from choicescope_app.plots.cued import CuedPlots
 from choicescope_app.plots.live import frame
@@ -317,6 +318,7 @@ class SignalTab(param.Parameterized):
 LIVE_TABS: dict[str, Callable[[Analysis], pn.Column]] = {
     "subject": _subject,
     "cued": _cued,
+    "group": lambda analysis: stack(PopulationSwitch(analysis).layout, _sheet(analysis, "group")),
     "rt": _rt,
     "signal": lambda analysis: SignalTab(analysis).layout,
 }

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from panel.custom import JSComponent
 
 from choicescope.criterion.fitting import Specification, fit_models
-from choicescope.criterion.fitting.population import Interval
+from choicescope.criterion.fitting.sampler import Interval
 from choicescope.criterion.history import history_of
 from choicescope.criterion.models import MODELS
 from choicescope.criterion.simulate import RUN_LENGTH, RUNS
