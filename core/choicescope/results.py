@@ -357,7 +357,9 @@ class Result(Generic[S, G]):
         rows = [row for subject in self.subjects.values() for row in subject._records()]
         for row, analysis in product(rows, self.analyses.values()):
             row |= analysis._record(row["subject"], row["model"])
-        return _table(rows).join(self.trials.constants, on="subject", rsuffix="_in_file")
+        table = _table(rows)
+        constants = self.trials.constants.rename(columns={n: f"{n}_in_file" for n in table})
+        return table.join(constants, on="subject")
 
     def trial_table(self) -> pd.DataFrame:
         """Tabulate what each criterion model says of each trial.

@@ -25,7 +25,7 @@ def labelled(trials, cond):
 
 @pytest.fixture(scope="module", params=["runs", "subjects"])
 def group(request):
-    return cs.fit(study([A, B], request.param, 8, runs=12), "SC,BFW", by="cond")
+    return cs.fit(study([A, B], request.param, 16, runs=12), "SC,BFW", by="cond")
 
 
 def check_truth(found):
@@ -36,8 +36,8 @@ def check_truth(found):
         assert row.quantity not in a or row.low < b[row.quantity] - a[row.quantity] < row.high
 
 
-def test_interleaved_conditions_of_one_subject(shared):
-    trials = cs.read_trials(shared / "data/made-up/interleaved-conditions.csv")
+def test_interleaved_conditions_of_one_subject(data):
+    trials = cs.read_trials(data / "made-up/interleaved-conditions.csv")
     found = compared(trials)
     check_truth(found)
     assert found.design == "from trial to trial"
@@ -53,7 +53,7 @@ def test_a_group_is_paired_or_not_and_its_weights_agree_with_scipy(group):
     found = group.analyses["by"]
     check_truth(found)
     assert found.design == ("from run to run" if found.paired else "between subjects")
-    assert "memory’s share falls" in found.verdict
+    assert "sensory noise rises" in found.verdict
     for name in "stimulus_history", "choice_history":
         a, b = (found.cells.loc[found.cells["level"] == level, name] for level in "AB")
         test = stats.ttest_rel(b, a) if found.paired else stats.ttest_ind(b, a, equal_var=False)
@@ -86,7 +86,7 @@ def test_the_table_is_ready_for_other_statistics(group):
         assert "cond" not in table
         assert table.loc["BFW", ["log_sigma_stm_A", "memory_share_B"]].notna().all(axis=None)
     else:
-        assert table.loc["BFW", "cond"].tolist() == ["A", "B"] * 4
+        assert table.loc["BFW", "cond"].tolist() == ["A", "B"] * 8
     assert (table.loc["SC", "memory_share"] == 0).all()
     assert table.loc["BFW", "memory_share"].between(0, 1).all()
     finite = table.loc["BFW"].query("0 < sigma_ltc < inf and 0 < r < inf").iloc[0]
@@ -120,6 +120,14 @@ def test_learning_does_not_hide_a_difference_between_sessions():
     row = found.differences.query("first == '5' and second == '15'").iloc[0]
     assert row["low"] < np.log(0.8 / 2.4) < row["high"]
     assert found.verdict.startswith("Among the 3 levels of cond, sensory noise differs in 3 of 3")
+
+
+def test_the_manuals_example(data):
+    trials = cs.read_trials(data / "motion-pupil-observer-01.csv", stimulus="motionstrength")
+    clear = compared(trials, "sessionnr").differences.query("p < 0.05")
+    assert set(clear["quantity"]) == {"log_sigma_stm"}
+    assert set(clear["second"]) == {"6"}
+    assert clear.set_index("first")["estimate"]["3"] == pytest.approx(0.8, abs=0.05)
 
 
 def test_levels_are_read_as_people_write_them():

@@ -93,12 +93,12 @@ def test_the_sampler_finds_the_exact_posterior_of_a_paired_difference(error):
     assert draws.spread[0, 0].mean() == pytest.approx(spread, rel=0.06)
 
 
-def test_the_18_observers_match_nuts(shared):
-    expected = json.loads((shared / "expected/ring-size-population.json").read_text())
-    trials = cs.read_trials(shared / "data/ring-size-18-observers.mat")
+def test_the_18_observers_match_nuts(data, expected):
+    nuts = json.loads((expected / "ring-size-population.json").read_text())
+    trials = cs.read_trials(data / "ring-size-18-observers.mat")
     found = json.loads(cs.fit(trials, plain=True, population=True).to_json())["population"]
     for name in NAMES:
-        for kind, values in expected[name].items():
+        for kind, values in nuts[name].items():
             for end, value in values.items():
                 share = (
                     0.05
