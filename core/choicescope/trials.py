@@ -148,7 +148,7 @@ class Trials:
             )
         return column.numbers
 
-    def levels(self, name: str) -> pd.Categorical:
+    def levels(self, name: str) -> "pd.Categorical[str]":
         """Read a spare column of conditions or groups, or "run".
 
         Parameters

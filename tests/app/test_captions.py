@@ -11,8 +11,10 @@ from bokeh.plotting import figure as bare_figure
 
 import choicescope as cs
 import cued
+from choicescope.batch import unwatched
 from choicescope_app import figures, plots
 from choicescope_app.findings import presentation, topics
+from choicescope_app.findings.conditions import conditions, population
 from choicescope_app.findings.criterion import plan
 from choicescope_app.lessons.parts import PLOTS
 from choicescope_app.plots.caption import caption, notes
@@ -23,6 +25,7 @@ from choicescope_app.views import ghost_key, keep_live
 from choicescope_app.widgets.files import card
 from choicescope_app.widgets.layout import Text
 from plotted import saved_csv
+from studies import study
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +60,16 @@ def test_a_live_plot_has_its_sentence_labels_and_settings(name):
     for plot in live(name)[1].plots:
         check(plot.figure)
         assert notes(plot.figure)[-1].startswith("Settings: ")
+
+
+def test_so_do_the_figures_of_conditions_and_the_population():
+    trials = study([(0.5, 1, 2), (1, 0.4, 2)], "runs", 3)
+    result = cs.fit(trials, "BFW", plain=True, by="cond", population=True)
+    findings = [*conditions(result, unwatched), *population(result, unwatched)]
+    every = [figure for finding in findings for figure in finding.figures()]
+    assert len(every) == 11
+    for figure in every:
+        check(figure)
 
 
 def test_every_figure_of_a_fit_and_a_plan_has_its_sentence_and_labels(result):

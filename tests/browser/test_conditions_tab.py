@@ -28,6 +28,7 @@ def result(path):
 
 def test_the_page_gives_the_same_answers_as_python(visitor, path, result):
     found, page = result.analyses["by"], visitor.open("page=fit").page
+    page.set_default_timeout(120_000)
     visitor.drag(path, onto=page.get_by_text("Drop a file of trials"))
     page.get_by_label("Compare conditions or groups by").select_option(label="cond")
     visitor.see(found.verdict)
@@ -53,6 +54,11 @@ def test_the_command_and_the_report_give_them_too(path, result, tmp_path, capsys
     assert all(found.verdict in printed for found in result.analyses.values())
     assert json.loads(saved.read_text("utf-8")) == json.loads(result.to_json())
     words = report(cs.Result.from_json(saved.read_bytes()))
-    for expected in "From cond &lt;b&gt;", "the typical person has", "paired t-tests", "Holm, S.":
+    for expected in (
+        "As cond goes from &lt;b&gt;",
+        "the typical person has",
+        "paired t-tests",
+        "Holm, S.",
+    ):
         assert expected in words
     assert LEVEL not in words

@@ -42,8 +42,8 @@ def test_interleaved_conditions_of_one_subject(data):
     check_truth(found)
     assert found.design == "from trial to trial"
     assert found.verdict == (
-        "From cond A to B, sensory noise rises, memory’s share falls and the last stimulus repels "
-        "less, allowing for 5 comparisons."
+        "As cond goes from A to B, sensory noise rises, memory’s share falls and the last "
+        "stimulus repels less, allowing for 5 comparisons."
     )
     # Only the first trial of each run lacks a history.
     assert found.cells["scored"].sum() == 3000 - 30
@@ -111,7 +111,7 @@ def sessions(*kinds):
 def test_opposite_habits_that_cancel_in_the_whole_are_not_taken_for_memory():
     found = compared(sessions(Kind(choice=-0.4), Kind(choice=0.5)))
     assert found.levels == ["5", "10"]
-    assert found.verdict.startswith("From cond 5 to 10, choices repeat more, allowing")
+    assert found.verdict.startswith("As cond goes from 5 to 10, choices repeat more, allowing")
     assert all("previous_choice" in terms for terms in found.cells["terms"])
 
 

@@ -1,7 +1,7 @@
 """The levels of a condition side by side, and subjects drawn toward their population."""
 
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import holoviews as hv
 import numpy as np
@@ -10,7 +10,7 @@ from bokeh.palettes import Viridis256, linear_palette
 
 from choicescope.criterion.analysis.conditions import COMPARED, Conditions
 from choicescope.criterion.analysis.history_regression import LAG_NAMES
-from choicescope.criterion.analysis.population import QUANTITIES, Population
+from choicescope.criterion.analysis.population import QUANTITIES
 from choicescope.criterion.family import CriterionResult
 from choicescope.criterion.models import FULL_MODEL
 from choicescope.errors import InputError
@@ -32,7 +32,7 @@ def looks(found: Conditions) -> dict[str, Look]:
     return dict(zip(found.levels, map(Look, colours, markers), strict=True))
 
 
-def _answer(result: CriterionResult, option: str) -> Conditions | Population:
+def _answer(result: CriterionResult, option: str) -> Any:
     if option not in result.analyses:
         raise InputError(f"This plot needs a result that was fitted with {option}=.")
     return result.analyses[option]
@@ -43,7 +43,7 @@ def _points(points: pd.DataFrame, level: str, look: Look, bars: bool = True) -> 
     layers = [dots.opts(color=look.colour, marker=look.marker, size=7)]
     if bars:
         ends = points["x"], points["low"], points["x"], points["high"]
-        layers.insert(0, hv.Segments(ends).opts(color=look.colour))
+        layers.insert(0, hv.Segments(ends, label=level).opts(color=look.colour))
     return hv.Overlay(layers)
 
 
@@ -108,7 +108,9 @@ def weights_by(result: CriterionResult, source: str = "stimulus") -> hv.Overlay:
     for (level, look), shift in zip(looks(found).items(), apart, strict=True):
         points = table[table["level"] == level].assign(x=np.arange(len(LAG_NAMES)) + 1 + shift)
         points["label"] = [f"{level}, lag {p.lag}: {p.y:.2f}" for p in points.itertuples()]
-        joined = hv.Curve((points["x"], points["y"])).opts(color=look.colour, line_width=1)
+        joined = hv.Curve((points["x"], points["y"]), label=level).opts(
+            color=look.colour, line_width=1
+        )
         layers += [joined, _points(points, level, look)]
     reach = 1.1 * max(found.weights[["low", "high"]].abs().to_numpy().max(), 0.2)
     title, meaning = WEIGHTS[source]
@@ -153,7 +155,7 @@ def estimates_by(result: CriterionResult, quantity: str = "memory_share") -> hv.
     points["label"] = [f"{p.subject}, {p.level}: {p.y:.2f}" for p in points.itertuples()]
     following = points.groupby("subject")[["x", "y"]].shift(-1)
     steps = np.column_stack([points[["x", "y"]], following])[following["x"].notna()]
-    layers = [hv.Segments(steps).opts(color=theme.FAINT)] if len(steps) else []
+    layers = [hv.Segments(steps, group="outline").opts(color=theme.FAINT)] if len(steps) else []
     for level, look in looks(found).items():
         layers.append(_points(points[points["level"] == level], level, look, bars=False))
     words = COMPARED[quantity].removeprefix("the ").capitalize()

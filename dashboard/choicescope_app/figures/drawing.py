@@ -74,8 +74,8 @@ def drawn(build: Callable[Arguments, Any]) -> Callable[Arguments, Plot]:
 def _describe(renderer: Any, element: Any) -> None:
     in_legend = bool(element.label) and not isinstance(element, hv.Rectangles)
     renderer.update(name=element.label or None, tags=["legend"] * in_legend)
-    if isinstance(element, hv.Contours):
-        # It is worked out from the shades, so the saved numbers leave it out.
+    if isinstance(element, hv.Contours) or element.group == "outline":
+        # It is worked out from the other data, so the saved numbers leave it out.
         renderer.tags.append("outline")
     if colours := getattr(getattr(renderer.glyph, "fill_color", None), "transform", None):
         colours.name = element.vdims[0].label
@@ -102,7 +102,7 @@ def people(points: pd.DataFrame, label: str = "observed") -> hv.Overlay:
     dots = hv.Points(points, ["x", "y"], [], label=label).opts(
         size=6.5, fill_color="white", line_color=theme.PEOPLE, line_width=1.5
     )
-    bars = hv.Segments((points["x"], points["low"], points["x"], points["high"]), label="observed")
+    bars = hv.Segments((points["x"], points["low"], points["x"], points["high"]), label=label)
     return bars.opts(color=theme.PEOPLE) * dots
 
 

@@ -132,7 +132,7 @@ class Conditions(Analysis):
         care = f"allowing for {len(self.differences):,} comparisons"
         if len(self.levels) == 2:
             changes = [self._change(*pair) for pair in clear[["quantity", "estimate"]].to_numpy()]
-            where = f"From {self.argument} {self.levels[0]} to {self.levels[1]}"
+            where = f"As {self.argument} goes from {self.levels[0]} to {self.levels[1]}"
             return f"{where}, {listed(changes or ['nothing clearly changes'])}, {care}."
         pairs, counts = len(self.differences) // len(COMPARED), Counter(clear["quantity"])
         changes = [
@@ -236,7 +236,7 @@ def _differences(
     """BFW's come from the posterior, and the regression's from each subject's own weights."""
     after, before = ([_compared(logs) for logs in draws] for draws in (typical, prior))
     for (i, first), (j, second) in combinations(enumerate(levels), 2):
-        found = {}
+        found: dict[str, tuple[float, ...]] = {}
         for name in after[i]:
             low, median, high, rests_on_prior = Interval.of(
                 after[j][name] - after[i][name], before[j][name] - before[i][name]

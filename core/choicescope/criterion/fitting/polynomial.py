@@ -22,7 +22,7 @@ from choicescope.criterion.model import GUESS_BIAS, LAPSE
 PARAMETERS = (SIGMA_STM, SIGMA_LTC, LEAK)
 POINTS = (8, 10, 14)
 # An axis runs from 0 to 1 as 1 / (1 + (value / middle) ** power), with σ_stm in strong stimuli.
-MIDDLES, POWERS = np.float32([[1], [0.6], [1]]), np.float32([[0.5], [2], [1.5]])
+MIDDLES, POWERS = np.array([(1, 0.6, 1), (0.5, 2, 1.5)], np.float32)[..., None]
 # The box is cut down to where the log-likelihood is within this of its peak.
 DEEPEST = 15
 # The polynomial is for the root of this plus the loss, which tames the box's far corners.
