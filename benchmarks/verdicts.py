@@ -94,7 +94,7 @@ def history_tests() -> Iterator[Row]:
 
 
 def likelihood_ratios() -> Iterator[Row]:
-    for seed, (model, values, label) in enumerate(NESTED, start=22):
+    for seed, (model, values, label) in enumerate(NESTED, start=32):
         trials = cs.simulate_trials(model, values, subjects=RATIO_GROUPS * GROUP_SIZE, seed=seed)
         subjects = list(cs.fit(trials, [model, "BFW"], plain=True).subjects.items())
         for size, count in (1, 1000), (GROUP_SIZE, RATIO_GROUPS):

@@ -41,7 +41,7 @@ def test_the_groups_tests(observers, published):
         wanted = published["BFW_against"][name]
         assert test["statistic"] == sums.loc[name, "statistic"]
         assert test["statistic"] == pytest.approx(wanted["statistic"], abs=0.006)
-        # From a bootstrap with full refits, by a separate implementation.
+        # From a bootstrap with full refits, by a separate implementation that has no allowance.
         assert 1 / 3 < test["p"] / {"NBFW": 0.005, "BLW": 0.001}[name] < 3
     assert sums["p"].count() == 2 and sums["wins"].sum() == 18
 

@@ -195,7 +195,7 @@ def _comparison(result: CriterionResult) -> Iterator[str]:
         yield (
             f"BFW was tested against {listed(simpler)} by likelihood ratio. The null came from a "
             "parametric bootstrap of each subject’s fit of the smaller model, evaluated on a "
-            "quadratic approximation to the likelihood."
+            "quadratic approximation to the likelihood and enlarged by 10% to allow for bias."
         )
     yield "The baseline was a probit regression on the current and the last three stimuli."
 

@@ -20,6 +20,9 @@ from choicescope.criterion.model import GUESS_BIAS, LAPSE, lapsed
 # The replicates of one subject. In a group each subject has a share, but no fewer than the second.
 REPLICATES, FEWEST_REPLICATES = 2000, 200
 SUMS = 9999
+# A fit lies nearer a limit than the truth does, and there the ratios are smaller. Simulating from
+# it made them up to 6% too small, which adds up in a group, so they are all taken this much larger.
+ALLOWANCE = 1.1
 # A longer experiment is stood in for by this many of its trials, with their weights scaled up.
 MOST_TRIALS = 1000
 # The grid along each coordinate: across its whole range, and close around the fit.
@@ -76,5 +79,5 @@ def null_ratios(
 def bootstrap_p(statistic: float, ratios: Sequence[Floats], rng: np.random.Generator) -> float:
     """How often a sum of one replicate per subject reaches the statistic, to one or two digits."""
     sums = ratios[0] if len(ratios) == 1 else sum(rng.choice(each, SUMS) for each in ratios)
-    p = (1 + np.count_nonzero(sums >= statistic - 1e-4)) / (1 + np.size(sums))
+    p = (1 + np.count_nonzero(ALLOWANCE * sums >= statistic - 1e-4)) / (1 + np.size(sums))
     return float(f"{p:.2g}" if p >= 0.01 else f"{max(p, 0.001):.1g}")
