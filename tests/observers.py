@@ -23,6 +23,7 @@ class Kind(NamedTuple):
     lapse: float = 0
     jumps: float = 0
     modulation: float = 0
+    afresh: bool = False
 
     @property
     def truth(self):
@@ -45,9 +46,10 @@ KINDS = {
     "repelled and repeating": Kind(stimulus=-0.5, choice=0.35),
     "repelled and drifting": Kind(stimulus=-0.6, drift=0.8),
     "learning and drifting": Kind(learns=True, slope=2.5, drift=0.8),
-    # No model of ours describes these two.
+    # No model of ours describes these.
     "biased, with lapses": Kind(slope=4, bias=0.5, lapse=0.15),
     "a new bias in each run": Kind(jumps=0.7),
+    "a new drift in each run": Kind(drift=1, afresh=True),
 }
 SEQUENCES = ("random", "blocked", "staircase")
 
@@ -71,6 +73,7 @@ def observe(kind, trials, rng, sequence="random"):
     ):
         if t % RUN == 0:
             last_stimulus, last_choice, run_bias = 0, 0, kind.jumps * jump
+            drift = kind.drift * jump if kind.afresh else drift
         if t % 20 == 0:
             p_right = (0.8 if block < 0.5 else 0.2) if sequence == "blocked" else 0.5
         strength = level if sequence == "staircase" else (0.2, 0.5, 1)[int(3 * size)]

@@ -229,7 +229,9 @@ def look_alikes(reader):
 
     effects = fitted(alternator)
     assert (effects.stimulus.finding, effects.choice.finding) == ("none", "alternation")
-    assert fitted(drifter).drift and not effects.drift
+    assert not effects.drift
+    effects = fitted(drifter)
+    assert (effects.stimulus.finding, effects.choice.finding) == ("none", "none") and effects.drift
 
 
 def useless_vision(reader):

@@ -201,8 +201,9 @@ def test_an_attracted_group_has_no_relativist_and_opens_with_att():
     assert attracted and all("ATT" in SliderFit.of(s).models for s in attracted)
 
 
-def test_a_new_bias_in_each_run_does_not_pass_for_repetition():
-    subjects = experiment([KINDS["a new bias in each run"]] * 12, 10_000).subjects.values()
+@pytest.mark.parametrize(("kind", "trials"), [("bias", 10_000), ("drift", 3000)])
+def test_what_is_new_in_each_run_does_not_pass_for_repetition(kind, trials):
+    subjects = experiment([KINDS[f"a new {kind} in each run"]] * 12, trials).subjects.values()
     each = [history_regression(history_of(s), s.choice).choice for s in subjects]
     z = np.mean([np.divide(effect.weights, effect.errors) for effect in each], axis=0)
     assert abs(z).max() < 3 / np.sqrt(12)

@@ -9,6 +9,7 @@ repetition. The result is an average over a grid of the drift's SD and time cons
 drift, weighted by evidence.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,19 @@ from choicescope.criterion.fitting.likelihood import density_ratio
 SDS, TIME_CONSTANTS = (0.1, 1.6), (12, 768)
 # More trials than this tell nearby cells apart, so the grid is made twice as fine.
 FINE_FROM = 2000
+# A drift may also start afresh in each run. Beyond this many trials, the misfit of a smooth drift
+# to those jumps would pass for history.
+AFRESH_FROM = 500
+# The prior odds of that against a smooth drift.
+AFRESH_ODDS = 0.3
 # Of drift against none. At even odds, a subject without drift leans towards seeming to alternate.
 PRIOR_ODDS = 0.5
 # The grid is explored outward from its best cell, until the log evidence has fallen this far.
 WORTH_EXPLORING = 2.5
 TOLERANCE, MOST_STEPS = 0.05, 50
+
+_Cell = tuple[int, int, bool]
+"""The places of an SD and a time constant in the grid, and whether the drift starts afresh."""
 
 
 class Posterior(NamedTuple):
@@ -110,39 +119,47 @@ def probit_with_drift(
     # A drift that is slower than the experiment is only an intercept.
     times = times[: max(2, np.count_nonzero(times < 1.2 * len(sign)))]
     # A fast drift is hard to tell from repetition, so the prior leans to slower ones.
-    of_time = list(np.sqrt(times) / np.sqrt(times).sum())
-    clocks = [trial / time for time in times]
-    frontier = {(2 * fineness, fineness)}
-    if fineness > 1 and run[0] != run[-1]:
-        # A lean that is new in each run. In a long experiment, the misfit of a smooth drift to
-        # its jumps would pass for choice history.
-        frontier.add((2 * fineness, len(clocks)))
-        clocks.append(trial / 1e5 + 30 * run)
-        of_time.append(of_time[-1])
+    of_time = np.sqrt(times) / np.sqrt(times).sum()
+    modes: dict[_Cell, _Mode] = {}
 
-    def precision(cell: tuple[int, int]) -> _Precision:
-        return _Precision.of(sds[cell[0]], clocks[cell[1]])
+    def precision(cell: _Cell) -> _Precision:
+        i, j, afresh = cell
+        # At its slowest, a drift that starts afresh is a lean that holds for the run.
+        time = 1e5 if afresh and j == len(times) - 1 else times[j]
+        return _Precision.of(sds[i], trial / time + 30 * afresh * run)
 
-    modes = {cell: regression.mode(precision(cell), static) for cell in sorted(frontier)}
-    while frontier:
-        i, j = cell = max(frontier, key=lambda cell: modes[cell].log_evidence)
-        frontier.remove(cell)
-        here = modes[cell]
-        if here.log_evidence < max(m.log_evidence for m in modes.values()) - WORTH_EXPLORING:
-            break
-        for near in (i + 1, j), (i - 1, j), (i, j + 1), (i, j - 1):
-            if near not in modes and 0 <= near[0] < len(sds) and 0 <= near[1] < len(clocks):
-                modes[near] = regression.mode(precision(near), here)
-                frontier.add(near)
+    def likeliest(cells: Iterable[_Cell]) -> _Cell:
+        return max(cells, key=lambda cell: modes[cell].log_evidence)
+
+    def explore(starts: set[_Cell], origin: _Mode) -> None:
+        modes.update({cell: regression.mode(precision(cell), origin) for cell in sorted(starts)})
+        frontier = starts
+        while frontier:
+            i, j, afresh = cell = likeliest(frontier)
+            frontier.remove(cell)
+            if modes[cell].log_evidence < modes[likeliest(modes)].log_evidence - WORTH_EXPLORING:
+                return
+            for k, m in (i + 1, j), (i - 1, j), (i, j + 1), (i, j - 1):
+                near = k, m, afresh
+                if near not in modes and 0 <= k < len(sds) and 0 <= m < len(times):
+                    modes[near] = regression.mode(precision(near), modes[cell])
+                    frontier.add(near)
+
+    explore({(2 * fineness, fineness, False)}, static)
+    i, j, _ = best = likeliest(modes)
+    drifts = modes[best].log_evidence > static.log_evidence
+    if drifts and len(sign) > AFRESH_FROM and run[0] != run[-1]:
+        explore({(i, j, True), (i, len(times) - 1, True)}, modes[best])
 
     every = [static, *modes.values()]
     log_evidence = np.array([mode.log_evidence for mode in every])
-    log_evidence[1:] += np.log([PRIOR_ODDS * of_time[j] / len(sds) for _, j in modes])
+    odds = [of_time[j] / len(sds) * (AFRESH_ODDS if afresh else 1) for _, j, afresh in modes]
+    log_evidence[1:] += np.log(PRIOR_ODDS) + np.log(odds)
     weight = softmax(log_evidence)
     betas = np.array([mode.beta for mode in every])
     mean = weight @ betas
     between = ((betas - mean).T * weight) @ (betas - mean)
-    best = max(modes, key=lambda cell: modes[cell].log_evidence)
+    best = likeliest(modes)
     return Posterior(
         mean,
         np.tensordot(weight, [mode.covariance for mode in every], 1) + between,
