@@ -226,3 +226,10 @@ def test_every_citation_has_its_reference(result):
     assert len(set(cited)) == 10
     for author, year in cited:
         assert any(note.startswith(author) and f"({year})" in note for note in found.notes)
+
+
+def test_the_methods_have_a_paragraph_for_each_topic(result):
+    shown = re.findall(r"<p .*?>(.*?)</p>", as_html(methods(result)).sentence)
+    topics_named = "maximum likelihood", "history regression", "by AIC (", "median split"
+    places = [next(i for i, one in enumerate(shown) if words in one) for words in topics_named]
+    assert places == sorted(set(places))

@@ -53,6 +53,8 @@ class Finding:
 
     Attributes
     ----------
+    sentence
+        Plain text, in which a blank line starts a paragraph.
     notes, cautions
         Plain text under the tables. A caution stands out.
     figures
@@ -154,6 +156,11 @@ def plain_note(result: Result) -> list[str]:
     if not result.plain:
         return []
     return ["These are plain fits: nothing was added for bias, lapses, choice history or drift."]
+
+
+def paragraphs(parts: Iterable[Iterable[str]]) -> str:
+    """A paragraph for each part that has any sentences."""
+    return "\n\n".join(filter(None, map(" ".join, parts)))
 
 
 def decimal(value: float, places: int = 1) -> str:

@@ -21,7 +21,15 @@ from choicescope.accumulator.task import FEWEST_LATE, LATE_SHARE
 from choicescope.batch import Progress
 from choicescope.parameters import number
 from choicescope.words import listed
-from choicescope_app.findings import Finding, Presentation, Table, Topic, decimal, several
+from choicescope_app.findings import (
+    Finding,
+    Presentation,
+    Table,
+    Topic,
+    decimal,
+    paragraphs,
+    several,
+)
 from choicescope_app.findings.generic import software
 
 if TYPE_CHECKING:
@@ -159,36 +167,39 @@ def _methods(result: CuedResult, _: bool) -> Finding:
     subjects = result.subjects.values()
     fit = next(iter(subjects)).fits["accumulator"]
     free = listed(p.meaning for name, p in fit.declared.items() if name not in fit.fixed)
-    words = [
+    fitting = [
         "We fitted the precision-weighted accumulator (Khoudary et al., 2022) to each subject’s "
         f"choices and response times by simulated maximum likelihood, using {software()} "
         f"with seed {result.seed}. The equations are below. The free parameters were {free}."
     ]
+    likelihood = []
     if STEP.name in fit.fixed:
-        words.append(
+        likelihood.append(
             f"A step lasted {STEP.default} s, or 1/{MOST_STEPS} of the deadline if that was "
             f"longer. The slowest {LATE_SHARE:.0%} of a subject’s responses, and at least "
             f"{FEWEST_LATE}, were treated as missing."
         )
-    words.append(
+    likelihood.append(
         "A missing response counted as outlasting the deadline, the longest response time scored. "
         "Each trial was simulated with its own cue, coherence and any signal times, and densities "
         f"were pooled in up to {CELLS} groups of like trials."
     )
     if any(subject.coherence_by_image for subject in subjects):
-        words.append("Where each target image had its own coherence, we used the subject’s mean.")
-    words.append(
+        likelihood.append(
+            "Where each target image had its own coherence, we used the subject’s mean."
+        )
+    comparison = [
         "The baselines were the same model with w = ½, and a diffusion model with drift linear in "
         "the signed cue, both matched (with the same lapses and variation in non-decision time) "
         f"and plain (with no such variation, and {LAPSE_SHARE:.0%} lapses). "
         f"Log-likelihoods come from {CHECKS} fresh simulations of {CHECK_PATHS:,} paths. A "
         "difference in AIC counted only beyond 2, and beyond twice its SD between those "
         "simulations."
-    )
+    ]
     if several(result):
-        words.append("A sum over subjects also needed a 95% t interval that excluded 0.")
-    words.append(RECOVERY)
-    return Finding("Methods", " ".join(words), notes=[*EQUATIONS, ADDED, PAPER])
+        comparison.append("A sum over subjects also needed a 95% t interval that excluded 0.")
+    words = paragraphs([fitting, likelihood, comparison, [RECOVERY]])
+    return Finding("Methods", words, notes=[*EQUATIONS, ADDED, PAPER])
 
 
 PRESENTATION = Presentation(

@@ -13,7 +13,7 @@ from choicescope.criterion.subject import WILD_RT
 from choicescope.parameters import number
 from choicescope.signals.analysis import rt_analysis
 from choicescope.words import listed
-from choicescope_app.findings import Finding, generic, plain_note, several
+from choicescope_app.findings import Finding, generic, paragraphs, plain_note, several
 
 # A reference is listed if the methods hold its key.
 REFERENCES = {
@@ -91,18 +91,18 @@ def has_rt(result: CriterionResult) -> bool:
 
 
 def methods(result: CriterionResult, detailed: bool) -> Finding:
-    sentences = [*_fitting(result), *_history(result), *_additions(result), *_comparison(result)]
-    sentences += _hierarchy(result)
+    steps = _fitting, _history, _additions, _comparison, _hierarchy, _levels
+    parts = [step(result) for step in steps]
     if detailed:
-        sentences += _subject_checks()
+        parts.append(_subject_checks())
     if several(result) and can_predict(result):
-        sentences += _group_figures()
+        parts.append(_group_figures())
     if has_rt(result):
-        sentences += _response_times(result)
-    equations = list(_equations(result))
-    said = " ".join([*sentences, *equations])
+        parts.append(_response_times(result))
+    words, equations = paragraphs(parts), list(_equations(result))
+    said = " ".join([words, *equations])
     cited = [reference for key, reference in REFERENCES.items() if key in said]
-    return Finding("Methods", " ".join(sentences), notes=[*equations, *cited])
+    return Finding("Methods", words, notes=[*equations, *cited])
 
 
 def _equations(result: CriterionResult) -> Iterator[str]:
@@ -217,7 +217,10 @@ def _hierarchy(result: CriterionResult) -> Iterator[str]:
     )
     if population:
         yield f"The population’s least effective sample was {population.effective:,}."
-    if not found:
+
+
+def _levels(result: CriterionResult) -> Iterator[str]:
+    if not (found := result.analyses.get("by")):
         return
     yield (
         f"To compare the levels of {found.argument}, which changed {found.design}, we scored each "

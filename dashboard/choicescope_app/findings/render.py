@@ -23,7 +23,7 @@ def as_html(finding: Finding) -> Html:
     if finding.notes:
         body += html('<ul class="note">{}</ul>', _each("<li>{}</li>", finding.notes))
     return Html(
-        _each('<p class="lead">{}</p>', [finding.sentence]),
+        _each('<p class="lead">{}</p>', finding.sentence.split("\n\n")),
         body + _each('<p class="notice">{}</p>', finding.cautions),
         _each('<div class="caption">{}</div>', [finding.caption]),
     )
