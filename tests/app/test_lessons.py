@@ -138,10 +138,8 @@ def test_the_manual_has_a_sound_lesson_and_every_name():
     assert parse(re.search(r"```text\n(format: 1.*?)```", manual, re.DOTALL)[1]).plots
     named = set(re.findall(r"`([\w-]+)`", manual))
     assert {*PLOTS, *CONTROLS, *lessons.load()[0]} <= named
-    tables = re.findall(
-        r"^\| `(\w+)` \|", manual.split("### Plots")[1].split("\n#")[0], re.MULTILINE
-    )
-    assert set(tables) == set(PLOTS)
+    first_cells = re.findall(r"^\| (`.*?) \|", manual.split("### Plots")[1], re.MULTILINE)
+    assert set(re.findall(r"\w+", " ".join(first_cells))) == set(PLOTS)
 
 
 @pytest.mark.parametrize(
