@@ -9,6 +9,7 @@ def file(tmp_path):
     return tmp_path / "mine.csv"
 
 
+@pytest.mark.server_only
 @pytest.mark.parametrize(
     ("page", "onto"), [("fit", ".zone"), ("fit", ".welcome"), ("explore", "main"), ("task", "h1")]
 )

@@ -47,7 +47,7 @@ def wait(condition, seconds=60):
 
 
 @pytest.mark.parametrize("start", [firefox, webkit])
-def test_a_slider_a_lesson_the_task_and_a_file(start, tmp_path):
+def test_a_slider_a_lesson_the_task_and_a_file(start, host, tmp_path):
     def hands():
         return webdriver.ActionChains(browser)
 
@@ -72,7 +72,7 @@ def test_a_slider_a_lesson_the_task_and_a_file(start, tmp_path):
         hands().send_keys("f").perform()
         return browser.execute_script(PRACTISED) >= 2
 
-    with start() as browser, driver.server() as (address, _):
+    with start() as browser, host() as (address, _):
         browser.set_window_size(1280, 900)
         browser.get(address)
         before = wait(lags)
@@ -99,8 +99,11 @@ def test_a_slider_a_lesson_the_task_and_a_file(start, tmp_path):
         find("p", "Your answers so far are kept")
 
         click("nav a", "Fit")
-        cs.simulate_trials().table.to_csv(file := tmp_path / "trials.csv", index=False)
-        find("input[type=file]").send_keys(str(file))
-        find(".note", "208 trials")
-        assert wait(lags)["observed"]["y"][0] < 0
+        if host is driver.site:
+            find("h3", "Fit runs on your own computer")
+        else:
+            cs.simulate_trials().table.to_csv(file := tmp_path / "trials.csv", index=False)
+            find("input[type=file]").send_keys(str(file))
+            find(".note", "208 trials")
+            assert wait(lags)["observed"]["y"][0] < 0
         assert browser.execute_script("return faults") == []

@@ -13,7 +13,7 @@ import choicescope_app
 from choicescope_app import lessons
 from choicescope_app.shell import STATIC, TEMPLATE
 from choicescope_app.site.folder import FRONT, Folder
-from choicescope_app.site.runtime import SITE_PACKAGES, fingerprint, packed, runtime
+from choicescope_app.site.runtime import PACKAGES_FOLDER, fingerprint, packed, runtime
 from choicescope_app.state import PAGES
 
 HERE = Path(__file__).parent
@@ -42,7 +42,7 @@ def _our_code(kept: Path, lesson_folders: Sequence[Path]) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         for package in choicescope, choicescope_app:
-            target = root / SITE_PACKAGES / package.__name__
+            target = root / PACKAGES_FOLDER / package.__name__
             shutil.copytree(
                 package.__path__[0], target, ignore=shutil.ignore_patterns("__pycache__")
             )
