@@ -272,9 +272,9 @@ def _response_times(result: CriterionResult) -> Iterator[str]:
     yield (
         "A trial’s uncertainty was U = log(1.5 − max(p(L), 1 − p(L))) (Lee, 2017), z-scored within "
         f"each subject. We left out RTs of 0 or less, or more than {WILD_RT} interquartile ranges "
-        "above the subject’s upper quartile, regressed the rest on each model’s U, and compared "
-        "those regressions by AIC. The X pattern is the mean RT by stimulus level and, within "
-        "each level, by thirds of the criterion."
+        "above the subject’s upper quartile and twice that quartile. We regressed the rest on each "
+        "model’s U, and compared those regressions by AIC. The X pattern is the mean RT by "
+        "stimulus level and, within each level, by thirds of the criterion."
     )
     if (tests := rt_analysis(result)) and len(tests.counts) > 1:
         yield (
