@@ -1,6 +1,7 @@
 """Every claim in a built-in lesson, computed from the settings in that lesson's own file."""
 
 import re
+from html import unescape
 from math import hypot, inf
 
 import numpy as np
@@ -62,10 +63,10 @@ class Reader:
             self.visited.append(moves)
         return State(**self.lesson.settings | moves)
 
-    def seen(self):
-        """The figures written in the plots, their readouts and the sliders, at any move made."""
+    def seen(self, visited):
+        """The figures written in the plots, their readouts and the sliders, at any of the moves."""
         views, written = [PLOTS[name]() for name in self.lesson.plots], []
-        for moves in self.visited:
+        for moves in visited:
             state = self.state(**moves)
             written += [number(getattr(state, n)) for n in self.lesson.controls if n in PARAMETERS]
             for view in views:
@@ -277,11 +278,13 @@ def elapsed_time(reader):
     rows = hasty.onset + np.array(steps) - 1
     early, late = typical_precision(hasty.vision_precision)[rows]
     reader.says(f"at step {steps[0]} vision’s precision still seems to be {two(early)}")
-    reader.says(f"By step {steps[1]} it is exposed as noise, at {two(late)}")
+    reader.says(f"By step {steps[1]} vision is exposed as noise, at {two(late)}")
     weight = summarise(hasty).mean_memory_weight
     first, last = weight[rows]
     assert first < 0.5 < last and reader.answer == "More"
-    reader.says(f"grown from {two(first)} to {two(last)}")
+    assert weight[hasty.onset] == pytest.approx(last, abs=0.01)
+    reader.says(f"the weight is {two(first)}")
+    reader.says(f"climbed back to {two(last)}")
     assert weight[hasty.onset + 14] - first > 0.8 * (last - first)
 
     def at_decision(paths):
@@ -315,4 +318,9 @@ def test_each_claim_holds_and_each_figure_is_checked_and_on_screen(name):
     reader = Reader(name)
     globals()[name.replace("-", "_")](reader)
     assert re.findall(FIGURE, reader.unchecked) == []
-    assert set(re.findall(FIGURE, reader.text)) - reader.seen() == set()
+    assert set(re.findall(FIGURE, reader.text)) - reader.seen(reader.visited) == set()
+    explanation = str(reader.lesson.text["explain"])
+    setter = r'<button class="setter" value="(.*?)">(.*?)</button>'
+    assert re.findall(FIGURE, re.sub(setter, "", explanation, flags=re.DOTALL)) == []
+    for query, words in re.findall(setter, explanation, flags=re.DOTALL):
+        assert set(re.findall(FIGURE, words)) <= reader.seen([from_query(unescape(query))[0]])

@@ -71,6 +71,8 @@ def test_a_lesson_runs_no_code_and_fetches_nothing():
     ("old", "new", "cause"),
     [
         ("format: 1\n", "", "format: 1"),
+        ("Move it.", "[1](set:threshold=x)", "set:threshold=x must give values"),
+        ("Move it.", "[1](set:kappa=1)", "set:kappa=1 must give values"),
         ("format: 1", "format: 2", "update choicescope"),
         ("title: Noise: a story\n", "", "title: …"),
         ("plots:", "plot:", "no field 'plot'"),

@@ -163,6 +163,14 @@ def test_a_lessons_plots_and_readouts_follow_its_sliders(visitor):
     visitor.see("Just before vision: 0.26")
 
 
+def test_a_click_on_a_quoted_number_shows_it_whatever_was_tried(visitor):
+    visitor.open("page=learn&lesson=look-alikes&step=explain&drift_sd=0.3", plots=2)
+    for number, bars in ("0.09", [-0.09, 0, 0]), ("0.08", [0, -0.08, 0]):
+        visitor.click(number)
+        shown = pytest.approx(bars, abs=0.005)
+        visitor.wait(lambda shown=shown: visitor.plot("seems")["apparent effect"]["top"] == shown)
+
+
 def test_a_teacher_adds_a_lesson_with_a_text_file(chromium, host, tmp_path):
     (tmp_path / "mine.txt").write_text(
         "format: 1\ntitle: My <b>own</b>\nplots: p_large\ncontrols: sigma_stm\n"

@@ -20,6 +20,7 @@ from choicescope_app.state import (
     MOST_ANSWERS,
     PROGRESS,
     VIEWING,
+    from_query,
     read_setting,
 )
 
@@ -39,6 +40,8 @@ NOT_KEPT = {*VIEWING, *PROGRESS} - {"pinned"}
 _ANSWER = re.compile(r"^ *[-*] +\[([ xX]?)\] +(\S.*(?:\n(?! *[-*] )[ \t]*\S.*)*)", re.MULTILINE)
 # With no HTML and no pictures, a lesson can neither run code nor fetch anything.
 _MARKDOWN = MarkdownIt("js-default").disable("image")
+# What Markdown makes of [words](set:r=2).
+_SETTER = re.compile(r'<a href="set:([^"]*)">(.*?)</a>', re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,12 +140,13 @@ def parse(source: str) -> Lesson:
     plots = _names("plot", fields["plots"], PLOTS)
     if not 1 <= len(plots) <= MOST_PLOTS:
         raise InputError(f"Name 1 to {MOST_PLOTS} plots, not {len(plots)}.")
+    controls = _names("control", fields["controls"], CONTROLS)
     return Lesson(
         title=fields["title"],
         plots=plots,
-        controls=_names("control", fields["controls"], CONTROLS),
+        controls=controls,
         settings=_settings(fields.get("settings", "")),
-        text={name.lower(): _html(words) for name, words in sections.items()},
+        text={name.lower(): _html(words, controls) for name, words in sections.items()},
         answers=[" ".join(words.split()) for _, words in answers],
         right=right[0],
     )
@@ -196,5 +200,13 @@ def _settings(written: str) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if name not in NOT_KEPT}
 
 
-def _html(words: str) -> Markup:
-    return markup.text(Markup(_MARKDOWN.render(words)))
+def _html(words: str, controls: Collection[str]) -> Markup:
+    def setter(link: re.Match[str]) -> str:
+        values, _ = from_query(query := Markup(link[1]).unescape())
+        if len(values) < len(parse_qsl(query, keep_blank_values=True)) or values.keys() - controls:
+            raise InputError(
+                f"The link set:{query[:40]} must give values to the lesson's controls."
+            )
+        return f'<button class="setter" value="{link[1]}">{link[2]}</button>'
+
+    return markup.text(Markup(_SETTER.sub(setter, _MARKDOWN.render(words))))

@@ -96,7 +96,8 @@ def weight_until_decision(state: State) -> str:
 def decision(state: State) -> str:
     paths, summary = simulated(state.accumulator, state.seed)
     carried = state.carry_over * summary.mean_dv[paths.onset - 1]
+    when = "As vision starts" if state.carry_over == 1 else "Just after the drop at step 0"
     return (
-        f"As vision starts: mean evidence {two(carried)}, with {summary.p_early:.0%} of "
-        "trials past a threshold."
+        f"{when}: mean evidence {two(carried)}, with {summary.p_early:.0%} of trials past a "
+        "threshold."
     )

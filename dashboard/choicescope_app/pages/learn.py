@@ -11,13 +11,14 @@ from choicescope_app import lessons, theme
 from choicescope_app.lessons import Lesson
 from choicescope_app.lessons.parts import ALSO_SETS, CONTROLS, PLOTS, WITH_MODELS, WITH_PEOPLE
 from choicescope_app.markup import html, model_name, swatch
-from choicescope_app.state import MODEL_DEFAULTS, State
+from choicescope_app.state import MODEL_DEFAULTS, State, from_query
 from choicescope_app.views import arranged, criterion, ghost_key, keep_live, one_of, only_if
 from choicescope_app.widgets.inputs import Options
 from choicescope_app.widgets.layout import Text, box, button, row, stack
 
 START = MODEL_DEFAULTS | {"pinned": None}
 STEPS = {"predict": "1  Predict", "try": "2  Try", "explain": "3  Explain"}
+SETTER_HINT = html('<p class="note">Click what is blue to see it in the plots.</p>')
 CONTENTS = """<div class="contents">
 <h3>Two ways in which the past shapes a choice</h3>
 <p>Across trials, what you have just seen moves your criterion for “large”. Within a trial, what
@@ -133,11 +134,17 @@ def _lesson(state: State, found: Mapping[str, Lesson], name: str) -> pn.Column:
 
     def tell() -> None:
         if state.lesson == name:
-            words.show(html("{}{}", _prediction(state, lesson), lesson.text[state.step]))
+            text = lesson.text[state.step]
+            hint = SETTER_HINT if "<button" in text else ""
+            words.show(html("{}{}{}", _prediction(state, lesson), text, hint))
             last = "Next lesson" if following else "Finish"
             onward.label = {"predict": "Try it", "try": "Explain"}.get(state.step, last)
 
-    words, onward = Text(css_classes=["prose"]), button("", go_on, primary=True)
+    def set_controls(_: str, query: str) -> None:
+        if state.lesson == name:
+            state.param.update(_settings(lesson, "try", from_query(query)[0]), pinned=state.pinned)
+
+    words, onward = Text("", set_controls, css_classes=["prose"]), button("", go_on, primary=True)
     state.follow(["lesson", "step", "answer"], tell)
     labels = {i: html("<span>{}</span>", answer) for i, answer in enumerate(lesson.answers, 1)}
     answers = Options(state, "answer", labels, "Your prediction", "list answers")
