@@ -6,12 +6,14 @@ import sys
 from pathlib import Path
 from unittest.mock import Mock
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import choicescope as cs
 from choicescope.accumulator.settings import PARAMETERS
 from choicescope.criterion.model import TERMS
+from choicescope.criterion.teaching.look_alikes import habitual_runs
 from choicescope.parameters import SEED
 from choicescope_app.cli import main
 from choicescope_app.findings import Finding, Table
@@ -77,6 +79,20 @@ def test_a_group_gets_its_verdict_and_a_line_for_each_subject(command):
     full = command("fit trials.csv --full").out
     assert titles(full)[:3] == ["Verdict", "Every subject", "The group"]
     assert "Subject 2: History" in titles(full) and full.count(result.verdict) == 1
+
+
+def test_the_drift_that_the_verdict_counts_is_on_its_subjects_line(command):
+    tables = []
+    for name, drift in ("steady", 0), ("drifter", 1):
+        runs = habitual_runs(0, drift)
+        stimulus, choice = (each.T[:6].ravel() for each in (runs.stimulus, runs.choice))
+        trials = {"run": np.arange(600) // 100, "stimulus": stimulus, "choice": 1 * (choice > 0)}
+        tables.append(pd.DataFrame({"subject": name} | trials))
+    pd.concat(tables).to_csv("two.csv", index=False)
+    lines = command("fit two.csv --models SC").out.splitlines()
+    assert "drift in 1" in lines[1]
+    ends = {words[0]: words[-1] for words in map(str.split, lines[5:7])}
+    assert ends == {"steady": "none", "drifter": "drift"}
 
 
 def test_one_subject_gets_the_verdict_and_then_the_fits(command):
@@ -166,7 +182,7 @@ def test_plan(command):
     assert titles(out)[0] == "Verdict" and "80% recovery" in out.splitlines()[1]
     assert "104 trials: the share" in out
     hopeless = command("plan --models SC,BLW --sigma-ltc 0 --observers 9 --most-trials 1100").out
-    assert "No number of trials (up to 1,040) gives 80% recovery of BLW." in hopeless
+    assert "No number of trials (up to 1,040 per person) gives 80% recovery of BLW." in hopeless
 
 
 @pytest.mark.filterwarnings("error")

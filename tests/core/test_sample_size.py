@@ -43,12 +43,15 @@ def test_a_few_unanimous_observers_are_not_sure():
 @pytest.mark.parametrize(
     ("needed", "words"),
     [
-        ((208, 208, 208), "208 trials are enough"),
-        ((208, 208, 561), "208 trials are probably enough .* it takes 560"),
+        ((208, 208, 208), "208 trials per person are enough"),
+        ((208, 208, 561), "208 trials per person are probably enough .* it takes 560"),
         ((5712, 4381, 9980), r"about 5,700 trials .*: 4,400 to 10,000\). The hardest .* is B\."),
         ((5712, 4381, inf), "may take about 5,700 trials .* no feasible number"),
         ((inf, 9120, inf), r"Probably no feasible .*19,968.* of B, .* it takes 9,100"),
-        ((inf, inf, inf), r"No feasible number of trials \(up to 19,968\) gives 80% recovery of B"),
+        (
+            (inf, inf, inf),
+            r"No feasible number of trials \(up to 19,968 per person\) .* 80% .* of B",
+        ),
     ],
 )
 def test_the_answer_is_as_sure_as_the_hardest_models_interval(needed, words):
@@ -62,6 +65,7 @@ def test_fresh_observers_are_recovered_with_the_trials_that_a_plan_asks_for():
     needed = plan.trials_needed().set_index("model")["trials"]
     assert plan.sizes == [104] and needed["SC"] == 104 < needed["BLW"] < plan.tried.most
     assert set(plan.longer["model"]) == {"BLW"}
+    assert f"worst model is {plan.confusion().loc['BLW', 'BLW']:.0%} with 104 " in plan.verdict
     design = cs.sequence(runs=round(needed["BLW"] / 26), seed=1)
     again = cs.recover(*design, **options, most_trials=0, seed=1)
     assert again.confusion().loc["BLW", "BLW"] == pytest.approx(0.8, abs=0.1)

@@ -292,12 +292,19 @@ def _every_subject(result: CriterionResult) -> Table:
     table = generic.every_subject(result)
     if result.plain:
         return table
-    effects = (subject.effects for subject in result.subjects.values())
-    rows = [
-        {**row, "Earlier stimuli": each.stimulus.finding, "Earlier choices": each.choice.finding}
-        for row, each in zip(table.rows, effects, strict=True)
-    ]
-    return replace(table, rows=rows)
+    pairs = zip(table.rows, result.subjects.values(), strict=True)
+    return replace(table, rows=[{**row, **_effects(subject)} for row, subject in pairs])
+
+
+def _effects(subject: CriterionSubject) -> dict[str, str]:
+    """All that the group's verdict counts."""
+    effects = subject.effects
+    slow = {"drift": effects.drift, "learning": effects.learning == "improvement"}
+    return {
+        "Earlier stimuli": effects.stimulus.finding,
+        "Earlier choices": effects.choice.finding,
+        "Over time": ", ".join(name for name, found in slow.items() if found) or "none",
+    }
 
 
 def plan(recovery: "Recovery", progress: Progress = unwatched) -> Finding:
@@ -311,9 +318,10 @@ def plan(recovery: "Recovery", progress: Progress = unwatched) -> Finding:
         return [*first, *_figures().estimates(recovery).values()]
 
     caption = html(
-        "{}A model is recovered when it wins by AIC for an observer simulated from it. A plot with "
-        "no axis of trials is for {} trials. An error is a share of the true value. An "
-        "undetermined value counts as far off, and is not drawn.",
+        "{}A model is recovered when it wins for an observer simulated from it, by AIC, which "
+        "scores the fit with a penalty for each parameter. All trials are per person, and a plot "
+        "with no axis of them is for {}. An error is a share of the true value. An undetermined "
+        "value counts as far off, and is not drawn.",
         key(recovery.models),
         f"{recovery.sizes[0]:,}",
     )

@@ -180,7 +180,10 @@ def ranking(observers: Sequence[Mapping[str, CriterionFit]]) -> Ranking:
         clause = f"{best} fits best{reduced}" if reduced else f"only {best} was fitted"
         return Ranking(best, p, wins, best, clause)
     closest = max(doubtful or rivals, key=lambda name: p[name])
-    evidence = f"it beats {closest} in {wins[closest]} of {n} subjects, {stated_p(p[closest])}"
+    evidence = (
+        f"it beats {closest} in {wins[closest]} of {n} subjects; a t-test of its mean lead gives "
+        f"{stated_p(p[closest])}"
+    )
     if doubtful:
         unsure = f"{best} leads in summed AIC, but not surely over {listed(doubtful, 'or')}"
         return Ranking(best, p, wins, None, f"no model is a sure winner: {unsure} ({evidence})")

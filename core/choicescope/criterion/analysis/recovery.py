@@ -138,17 +138,17 @@ class Recovery:
 
     @property
     def verdict(self) -> str:
-        """How many trials it takes, and how often the true model wins at each size."""
+        """How many trials it takes, and how often the worst model is recovered at each size."""
         if len(self.models) == 1:
             return (
                 f"{self.models[0].name} is the only model, so it always wins. "
                 "Add another to see whether the design tells them apart."
             )
-        shares = self.accuracy().groupby("trials", sort=False)["aic"].mean()
+        shares = self.accuracy().groupby("trials", sort=False)["aic"].min()
         first, *more = (f"{share:.0%} with {size:,}" for size, share in shares.items())
         rest = "".join(f", {text}" for text in more)
         needed = answer(_trials_needed(self._every), self.tried)
-        return f"{needed} Over all models, the true one wins by AIC for {first} trials{rest}."
+        return f"{needed} Recovery of the worst model is {first} trials{rest}."
 
     def _repr_html_(self) -> str:
         return html(

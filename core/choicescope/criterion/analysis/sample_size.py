@@ -73,25 +73,25 @@ def answer(needed: Mapping[str, TrialsNeeded], tried: Tried) -> str:
     # A search that was cut short says nothing of what is feasible.
     kind = "feasible number" if most > FEASIBLE_TRIALS / 2 else "number"
     if high == fewest:
-        return f"{fewest:,} trials are enough for {goal} of every model."
+        return f"{fewest:,} trials per person are enough for {goal} of every model."
     if trials == fewest:
         return (
-            f"{fewest:,} trials are probably enough for {goal} of every model, though simulation "
-            f"noise allows that it takes {written(high)}."
+            f"{fewest:,} trials per person are probably enough for {goal} of every model, though "
+            f"simulation noise allows that it takes {written(high)}."
         )
     if low == inf:
-        return f"No {kind} of trials (up to {most:,}) gives {goal} of {hardest}."
+        return f"No {kind} of trials (up to {most:,} per person) gives {goal} of {hardest}."
     if trials == inf:
         return (
-            f"Probably no {kind} of trials (up to {most:,}) gives {goal} of {hardest}, "
+            f"Probably no {kind} of trials (up to {most:,} per person) gives {goal} of {hardest}, "
             f"though simulation noise allows that it takes {written(low)}."
         )
     if high == inf:
         return (
-            f"It may take about {written(trials)} trials for {goal} of {hardest}, the hardest, "
-            f"but simulation noise allows that no {kind} (up to {most:,}) will do."
+            f"It may take about {written(trials)} trials per person for {goal} of {hardest}, the "
+            f"hardest, but simulation noise allows that no {kind} (up to {most:,}) will do."
         )
     return (
-        f"It takes about {written(trials)} trials for {goal} of every model (95% interval: "
-        f"{tried.interval(low, high)}). The hardest to recover is {hardest}."
+        f"It takes about {written(trials)} trials per person for {goal} of every model (95% "
+        f"interval: {tried.interval(low, high)}). The hardest to recover is {hardest}."
     )
