@@ -50,8 +50,12 @@ def check(figure):
     table = saved_csv(figure)
     assert not {"x", "y", "value", "text"} & set(table), title
     assert len(table.columns) > 1 and not table.duplicated().any(), title
-    for low in table.filter(regex=" low$"):
-        assert not (table[low] > table[low.removesuffix("low") + "high"]).any(), title
+    for low in table.filter(regex=" (95% low|− \\w+)$"):
+        high = re.sub(r"−(?= \w+$)", "+", low).replace("95% low", "95% high")
+        assert not (table[low] > table[high]).any(), title
+    if said := re.search("± (?:its )?(S[DE])", reading):
+        assert caption(figure).error == said[1], title
+    assert "sliders" not in set(table.get("series", ())), title
     assert "series" not in table or table["series"].notna().all(), title
 
 
@@ -90,7 +94,7 @@ def test_every_figure_of_a_cued_fit_has_its_sentence_and_labels():
     gain.show(cued.result(), cued.NAME)
     row = saved_csv(gain.figure).iloc[0]
     assert str(row["Subject"]) == cued.NAME
-    ends = row[["Memory gain", "Memory gain low", "Memory gain high"]].tolist()
+    ends = row[["Memory gain", "Memory gain 95% low", "Memory gain 95% high"]].tolist()
     assert ends == pytest.approx(cued.result().subjects[cued.NAME].memory_gain, abs=1e-6)
 
 
@@ -111,8 +115,19 @@ def test_a_csv_names_the_cells_and_has_a_point_and_its_bar_in_one_row():
     assert len(rows) == np.isfinite(people.by_history).sum()
     row = rows.set_index(["Stimulus now", "Stimulus 1 back", "Stimulus 2 back"]).loc["L", "S", "M"]
     mean, error = people.by_history[2, 0, 1], people.by_history_error[2, 0, 1]
-    ends = row[["p(L) low", "p(L)", "p(L) high"]].tolist()
+    ends = row[["p(L) − SE", "p(L)", "p(L) + SE"]].tolist()
     assert ends == pytest.approx([mean - error, mean, mean + error], abs=1e-6)
+
+
+def test_a_csv_says_what_its_ends_are_and_whether_the_cue_was_right(result):
+    table = saved_csv(drawn("decision", congruent=False))
+    assert set(table["Congruence"]) == {"incongruent"}
+    assert list(table)[-2:] == ["Decision variable − SD", "Decision variable + SD"]
+    assert saved_csv(drawn("accuracy_map"))["Congruence"].tolist() == ["congruent"] * 16
+    both = saved_csv(figures.lags(result.subjects["1"])).groupby("series").count()
+    bars, bands = both["Part-correlation − SE"], both["Part-correlation 95% low"]
+    assert list(bars[bars > 0].index) == ["observed"]
+    assert list(bands[bands > 0].index) == [f"{result.subjects['1'].best}, 95% band"]
 
 
 def test_a_csv_has_no_labels_among_its_data_and_tells_single_trials_apart():

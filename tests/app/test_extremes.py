@@ -118,7 +118,7 @@ def test_saved_numbers_are_values_and_not_places_on_a_warped_axis():
     view = PLOTS["map"]()
     view.draw(State(sigma_ltc=4, r=np.inf))
     saved = numbers(view.plots[0].figure).set_index("series")
-    assert saved.loc["sliders", ["x", "y"]].tolist() == [4, np.inf]
+    assert set(saved.index) == {"part-correlation"}
     assert saved.loc["part-correlation", "x"].max() == pytest.approx(47)
 
     plot = ParametersAmongPlot([PARAMETERS["r"]], {"r": np.array([0, 30, np.inf])})

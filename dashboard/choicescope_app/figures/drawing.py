@@ -123,8 +123,9 @@ def axes(
     *,
     reading: str,
     columns: tuple[Columns, Columns] = ("", ""),
+    error: str = "",
 ) -> dict:
-    """The options of a whole plot. ``reading`` and ``columns`` make its `Caption`."""
+    """The options of a whole plot. ``reading``, ``columns`` and ``error`` make its `Caption`."""
     # HoloViews takes a title for a format string, and it may hold the name of a user's model.
     title = title.replace("{", "{{").replace("}", "}}")
     return {
@@ -133,7 +134,7 @@ def axes(
         "ylabel": y,
         "xlim": tuple(xlim),
         "ylim": tuple(ylim),
-        "hooks": [lambda plot, _: Caption(reading, *columns).attach(plot.state)],
+        "hooks": [lambda plot, _: Caption(reading, *columns, error).attach(plot.state)],
     }
 
 

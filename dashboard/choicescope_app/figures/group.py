@@ -182,8 +182,9 @@ def levels(result: CriterionResult) -> hv.Overlay:
         "p(L)",
         (-0.7, 10.7),
         (-0.03, 1.03),
-        reading="“Large” should rise with the stimulus now, and where it falls with an earlier "
-        "one, that stimulus repels; points are people ± SEM, and lines are models.",
+        reading="“Large” should rise with the stimulus now (S small, M medium, L large), and where "
+        "it falls with an earlier one, that stimulus repels; points are people ± SEM, and lines "
+        "are models.",
         columns=(
             {
                 "Lag": dict(zip(places[1::3], lags, strict=True)),
@@ -191,6 +192,7 @@ def levels(result: CriterionResult) -> hv.Overlay:
             },
             "",
         ),
+        error="SE",
     )
     xticks = list(zip(places.tolist(), words, strict=True))
     return (hv.Overlay(lines) * people(points)).opts(**frame, xticks=xticks)

@@ -36,7 +36,7 @@ def weights(result: CriterionSubject | CriterionResult, source: str = "stimulus"
     """
     title, meaning = WEIGHTS[source]
     if isinstance(result, Result):
-        table, title = result.group.history_weights(), f"{title}, mean of subjects"
+        table, title = result.group.history_weights(), f"{title}, group mean"
     else:
         table = result.effects.weights()
     reach = 1.1 * max(table[["low", "high"]].abs().to_numpy().max(), 0.2)

@@ -78,7 +78,7 @@ def group_history(result: CriterionResult, progress: Progress) -> Iterator[Findi
     def figures() -> list["Plot"]:
         return [_figures().weights(result, name) for name in SOURCES]
 
-    yield Finding("What the past does", figures=figures, columns=2, height=290)
+    yield Finding("What the past does", figures=figures, columns=2, height=330)
     yield from group_weights(result, progress)
 
 

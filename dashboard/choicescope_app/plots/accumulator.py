@@ -36,8 +36,9 @@ def images(congruent: bool, noun: str = "") -> tuple[str, str]:
 
 class DecisionPlot(LivePlot):
     reading = (
-        "Evidence builds from memory, and from step 0 from vision too, until a dashed threshold "
-        "picks an image; thin lines are single trials, and the thick one is the mean."
+        "Evidence builds from memory, and from step 0 from vision too; from then on, the first "
+        "dashed threshold that a trial reaches picks its image, though the lines (thin for single "
+        "trials, thick for the mean) are drawn on past that decision."
     )
 
     def __init__(self) -> None:
@@ -48,7 +49,7 @@ class DecisionPlot(LivePlot):
             (0, VISION_STEPS),
             DV_RANGE,
         )
-        self.caption.y = "Decision variable"
+        self.caption.y, self.caption.error = "Decision variable", "SD"
         self.mean = columns("x", "mean", "low", "high")
         band = VArea(x="x", y1="low", y2="high", fill_color=theme.COMBINED, fill_alpha=0.12)
         self.held.append(self.add("mean", self.mean, band))
@@ -62,12 +63,12 @@ class DecisionPlot(LivePlot):
         self.curve("mean", self.mean, "mean", theme.COMBINED, hover, line_width=3)
 
         self.guide(0, "height", line_color=theme.GREY)
-        self.label(0, 4, "vision starts", x_offset=5, y_units="screen")
+        self.label(0, 2, "← vision starts", x_offset=5, y_units="screen")
         self._thresholds = [self.guide(0, level="annotation", **THRESHOLD) for _ in range(2)]
-        self._choices = [
-            self.label(0, 0, "cued", x_offset=4, y_offset=3),
-            self.label(0, 0, "other", x_offset=4, y_offset=-3, text_baseline="top"),
-        ]
+        # The evidence fans out from 0, and seldom comes to these two places.
+        look = {"x_offset": 5, "text_color": theme.INK, "background_fill_color": "white"}
+        self._cued = self.label(0, 0, "", text_baseline="top", **look)
+        self._other = self.label(0, 20, "", y_units="screen", **look)
 
     def show(self, paths: Paths, summary: Summary) -> None:
         steps = np.arange(len(paths.dv)) + 1 - paths.onset
@@ -77,12 +78,12 @@ class DecisionPlot(LivePlot):
         trial, x = np.meshgrid(np.arange(SINGLE_TRIALS) + 1, [*steps, np.nan], indexing="ij")
         put(self.trials, {"x": x, "y": traces, "trial": trial})
         self.figure.x_range.start = -paths.onset
-        for side, line, label in zip((1, -1), self._thresholds, self._choices, strict=True):
+        for side, line in zip((1, -1), self._thresholds, strict=True):
             line.location = side * paths.settings.threshold
-            label.update(x=-paths.onset, y=line.location)
-        for label, image in zip(self._choices, images(paths.settings.congruent), strict=True):
-            label.text = image.replace(" ", "\n")
         self.make_room([line.location for line in self._thresholds])
+        cued, other = images(paths.settings.congruent)
+        self._cued.update(text=f"↑ {cued}", y=self.figure.y_range.end)
+        self._other.text = f"↓ {other}"
 
 
 class StepPlot(LivePlot):
@@ -263,4 +264,4 @@ class ConditionMap(MapPlot):
     def show(self, values: Floats, pattern: str, cue: float, coherence: float) -> None:
         words = ["–" if np.isnan(value) else format(value, pattern) for value in values.flat]
         put(self.source, {"value": values, "text": words})
-        put(self._mark, {"x": [coherence], "y": [cue], "label": [f"c {cue}, h {coherence}"]})
+        put(self._mark, {"x": [coherence], "y": [cue]})

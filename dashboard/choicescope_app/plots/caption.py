@@ -23,14 +23,21 @@ class Caption:
         One sentence on how to read the plot.
     x, y
         By default, the axes' labels.
+    error
+        What the bars and bands reach on either side, such as "SD". Without it they are 95%
+        intervals, as is any series whose name says so.
     settings
         Gives the lines that say what the plot was drawn from, and any readout beside it.
+    constants
+        Gives the columns of saved numbers that are the same on every row.
     """
 
     reading: str
     x: Columns = ""
     y: Columns = ""
+    error: str = ""
     settings: Callable[[], Sequence[str]] = tuple
+    constants: Callable[[], Mapping[str, str]] = dict
 
     def attach(self, figure: Plot) -> None:
         figure._caption = self

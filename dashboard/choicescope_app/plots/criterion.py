@@ -48,6 +48,7 @@ class TrajectoryPlot(ModelPlot):
             tooltips=[("trial", "@x"), ("criterion", "@$name{0.00}")],
         )
         self.caption.x, self.caption.y = "Trial", "Criterion or stimulus"
+        self.caption.error = "SD"
         self.guide(0)
         self.stimuli = columns("x", "y", "fill", "label")
         dots = Scatter(x="x", y="y", size=7, fill_alpha="fill")
@@ -106,15 +107,16 @@ def spread(cells: Floats) -> Floats:
 
 class HistoryPlot(ModelPlot):
     reading = (
-        "Read the axis upwards, from the stimulus now to the two before it: where points (people) "
-        "and lines (models) fall within a block, larger earlier stimuli make “large” rarer."
+        "S, M and L are a ring’s or other stimulus’s size (small, medium, large), read upwards "
+        "from now to 2 back: where points (people ± SE) and lines (models) fall within a block, "
+        "larger earlier stimuli lower p(L), the share of “large”."
     )
 
     def __init__(self) -> None:
         super().__init__(
             "How often “large” is chosen, by history",
             "",
-            "p(L), share of “large”",
+            "p(L)",
             (-0.8, 28.8),
             (-0.03, 1.03),
             tooltips=[("stimuli", "@label"), ("p(L)", "@$name{0.00}")],
@@ -139,7 +141,6 @@ class HistoryPlot(ModelPlot):
         now.update(axis_line_color=None, major_label_text_color=theme.INK)
         now.update(major_label_text_font_style="bold")
         now.axis_label = "Stimulus 2 back (top), 1 back and now"
-        self.caption.y = "p(L)"
         self.caption.x = {
             f"Stimulus {when}": {int(x): LEVELS[cell[i]] for cell, x in np.ndenumerate(PLACES)}
             for i, when in enumerate(("now", "1 back", "2 back"))

@@ -208,7 +208,7 @@ class LeadPlot(_BySubject):
         series = {f"over {model.description}": model.colour for model in baselines}
         axes = "Subjects; bars span the noise", "worse ← lead in AIC → better", (0, 1), (0, 1)
         super().__init__("Does precision weighting beat the baselines?", *axes, series=series)
-        self.caption.y = "Lead in AIC"
+        self.caption.y, self.caption.error = "Lead in AIC", "noise"
         self.guide(0, line_color=theme.GREY)
 
     def show(self, result: CuedResult) -> None:

@@ -277,7 +277,7 @@ def in_threes(axis: Any, gap: int = 2) -> None:
 class People:
     def __init__(self, plot: LivePlot, measure: str, limits: tuple[float, float]) -> None:
         """Bars end at the ``limits``, which the measure cannot pass."""
-        self._limits = limits
+        self._limits, plot.caption.error = limits, "SE"
         self.source = columns("x", "y", "error", "low", "high", "label")
         hover = plot.hover([("Observed", "@label"), (measure, "@y{0.00} ± @error{0.00}")])
         bars = Segment(x0="x", x1="x", y0="low", y1="high", line_color=theme.PEOPLE)
@@ -331,7 +331,8 @@ class MapPlot(LivePlot):
         cells.fill_color = transform("value", colours)
         hover = self.hover([("", "@label"), (name, f"@value{{{digits}}}")])
         self.add(name, self.source, cells, hover, legend=False)
-        self._mark = columns("x", "y", "label")
+        self._mark = columns("x", "y")
 
     def mark(self, **look: Any) -> None:
-        self.add("sliders", self._mark, Scatter(x="x", y="y", **look), legend=False)
+        mark = self.add("sliders", self._mark, Scatter(x="x", y="y", **look), legend=False)
+        mark.tags.append("outline")  # It is no datum, so the saved numbers leave it out.

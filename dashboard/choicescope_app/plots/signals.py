@@ -44,6 +44,7 @@ class SeriesPlot(LivePlot):
 
     def __init__(self) -> None:
         super().__init__("", "", "", (0, 1), (0, 1))
+        self.caption.error = "SE"
         self.guide(0)
         self.cursor = self.guide(0, "height", line_dash="dashed", visible=False)
         self._hover = self.hover([("", "@label"), ("value", "@y{%.3g} ± @error{%.2g}")])

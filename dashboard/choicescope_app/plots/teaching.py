@@ -385,6 +385,4 @@ class LagMap(MapPlot):
     def show(self, effect: Floats, sigma_ltc: float, r: float) -> None:
         """``effect`` is over `CELL_VALUES`, of shape (r, σ_LTC)."""
         put(self.source, {"value": effect})
-        label = f"σ_LTC {number(sigma_ltc)}, r {number(r)}"
-        put(self._mark, {"x": [place(sigma_ltc)], "y": [place(r)], "label": [label]})
-        put(self._mark, {"x_value": [sigma_ltc], "y_value": [r]})
+        put(self._mark, {"x": [place(sigma_ltc)], "y": [place(r)]})

@@ -27,18 +27,24 @@ def as_csv(figure: Plot) -> str:
     """`points`, with columns named for the axes and the shading, and categories in words."""
     rows, about = points(figure), caption(figure)
     shade = next(filter(None, map(_shade_name, figure.renderers)), "value")
-    x = _name_axis(rows, "x", about.x or figure.xaxis[-1].axis_label or "x")
-    y = _name_axis(rows, "y", about.y or figure.yaxis[-1].axis_label or "y")
-    headings = {key: key for key in ("series", *_KEYS)}
+    x = _name_axis(rows, "x", about.x or figure.xaxis[-1].axis_label or "x", about.error)
+    y = _name_axis(rows, "y", about.y or figure.yaxis[-1].axis_label or "y", about.error)
+    constants = about.constants()
+    for row in rows:
+        row |= constants
+        if about.error and "95%" not in row["series"] and "y low" in row:
+            row["y −"], row["y +"] = row.pop("y low"), row.pop("y high", None)
+    headings = {key: key for key in ("series", *constants, *_KEYS)}
     headings |= x | y | {"shade": shade, "note": "note"}
     used = [key for key in headings if any(key in row for row in rows)]
     return rows_to_csv([headings[key] for key in used], [[*map(row.get, used)] for row in rows])
 
 
-def _name_axis(rows: list[Row], axis: str, columns: Columns) -> dict[str, str]:
+def _name_axis(rows: list[Row], axis: str, columns: Columns, error: str) -> dict[str, str]:
     """The heading of each of an axis's keys. Categories are added to the rows, in words."""
     if isinstance(columns, str):
-        return {axis + end: columns + end for end in ("", " low", " high")}
+        ends = {"−": f"− {error}", "+": f"+ {error}", "low": "95% low", "high": "95% high"}
+        return {axis: columns} | {f"{axis} {k}": f"{columns} {end}" for k, end in ends.items()}
     for heading, words in columns.items():
         for row in rows:
             if axis in row:

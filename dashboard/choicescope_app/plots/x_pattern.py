@@ -35,6 +35,7 @@ class XPlot(LivePlot):
         super().__init__("", "", "", (-0.3, 2.45), (0, 1))
         ticks(self.figure.xaxis, dict(enumerate(BINS)))
         self.caption.x = {"Criterion, in thirds": dict(enumerate(BINS))}
+        self.caption.error = "SE"
         self._hover = self.hover([("", "$name"), ("criterion", "@label"), ("mean", "@y")])
         self._sources: dict[tuple[Model | None, int], ColumnDataSource] = {}
         self._names = self.words("labels", text_baseline="middle")
@@ -52,7 +53,7 @@ class XPlot(LivePlot):
 
     def _name_lines(self, ends: Floats) -> None:
         """Move the names apart where the lines end close together."""
-        gap = 0.075 * (self.figure.y_range.end - self.figure.y_range.start)
+        gap = 0.11 * (self.figure.y_range.end - self.figure.y_range.start)
         order = np.argsort(ends)[: np.isfinite(ends).sum()]
         steps = gap * np.arange(len(order))
         y = np.maximum.accumulate(ends[order] - steps) + steps

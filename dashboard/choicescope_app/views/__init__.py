@@ -60,6 +60,8 @@ def keep_live(
     for view in views:
         for plot in view.plots:
             plot.caption.settings = partial(_in_words, view, state)
+            if "congruent" in view.follows:
+                plot.caption.constants = partial(settings.congruence, state)
         if view.tap:
             _take_taps(view.plots[0], state, view.tap)
     state.param.watch(refresh, list({"pinned", *sight}.union(*(view.follows for view in views))))

@@ -158,8 +158,8 @@ def accuracy_map() -> View:
         LEVELS,
         1,
         "#a59be0",
-        reading="Each cell is the share of trials on which the correct image is chosen, at that "
-        "cue strength and coherence, and the ring marks the sliders.",
+        reading="Each cell is the share of trials on which the correct image is chosen, where an "
+        "undecided trial counts as wrong, and the ring marks the sliders.",
     )
     return _over_conditions(plot, "p_correct", ".0%")
 
@@ -171,8 +171,8 @@ def time_map() -> View:
         LEVELS,
         60,
         "#f0b94a",
-        reading="Each cell is the mean number of steps from visual onset to a decision, so darker "
-        "is slower, and the ring marks the sliders.",
+        reading="Each cell is the mean number of steps from visual onset to a decision, without "
+        "the undecided trials, so darker is slower, and the ring marks the sliders.",
     )
     return _over_conditions(plot, "mean_decision_sample", ".1f")
 

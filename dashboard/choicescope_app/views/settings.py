@@ -52,6 +52,10 @@ def _unused(state: State, names: Collection[str]) -> set[str]:
     return CRITERION_PARAMETERS.keys() - {p.name for m in shown for p in MODELS[m].parameters}
 
 
+def congruence(state: State) -> dict[str, str]:
+    return {"Congruence": phrases(state, ["congruent"])["congruent"]}
+
+
 def in_words(state: State, names: Collection[str]) -> str:
     said = phrases(state, names)
     return f"Settings: {', '.join(said.values())}." if said else ""

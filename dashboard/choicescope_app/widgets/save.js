@@ -75,6 +75,10 @@ function addColourBar(plot) {
   if (!color_mapper) return
   plot.right = plot.right.filter((each) => each.type != "ColorBar")
   const look = { title_text_font: FONT, title_text_font_style: "normal", major_label_text_font: FONT }
+  // Shades from 0 to 1 are shares, which the cells give as percentages.
+  if (color_mapper.low == 0 && color_mapper.high == 1) {
+    look.formatter = make("NumeralTickFormatter", { format: "0%" })
+  }
   const bar = make("ColorBar", { color_mapper, title: color_mapper.name, width: 10, ...look })
   plot.add_layout(bar, "right")
   plot.width += 80
