@@ -11,8 +11,8 @@ _TYPICAL = typical_observers()
 
 OBSERVERS: dict[str, dict[str, Any]] = {
     "The median observer": _TYPICAL["all"],
-    "A relativist": _TYPICAL["relativists"],
-    "An absolutist": _TYPICAL["absolutists"],
+    "A relativist: judges against the last few rings": _TYPICAL["relativists"],
+    "An absolutist: a firmer standard, like the default": _TYPICAL["absolutists"],
 }
 
 

@@ -77,6 +77,8 @@ def test_the_five_sliders_do_what_their_help_says():
     assert rings(sigma_ltc=3)[0] > swing and rings(sigma_ltc=3)[2][0] < lags[0] < 0
     assert np.ptp(rings(r=1)[2][:4]) < 0.02
     assert rings(r=9)[2][0] < lags[0] and rings(r=9)[2][1] > lags[1]
+    assert rings(r=0.5)[2].argmin() > 0
+    assert cued(coherence=0.5).p_cued > 5 * cued(coherence=0.5).p_other
     assert cued(cue=0.8).mean_dv[24] > cued().mean_dv[24]
     assert cued(cue=0.8).mean_decision_sample < cued().mean_decision_sample
     assert cued(cue=0.8, congruent=False).p_other < cued(congruent=False).p_other
@@ -87,6 +89,7 @@ def test_the_five_sliders_do_what_their_help_says():
 def test_typed_values():
     r, mean, length = PARAMETERS["r"], PARAMETERS["mu_0"], DESIGN_PARAMETERS["run_length"]
     assert [typed(w, r) for w in (" 2.5 ", "2,5", "∞", "Inf")] == [2.5, 2.5, np.inf, np.inf]
+    assert [typed(w, PARAMETERS["cue"]) for w in ("80%", "57,5 % ")] == [0.8, 0.575]
     assert (typed("−1", mean), typed("1234", length)) == (-1, 1234)
     for written, p in ("-1", r), ("nan", r), ("two", r), ("2,000", length), ("2.5", length):
         with pytest.raises(ValueError):

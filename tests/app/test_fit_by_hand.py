@@ -73,7 +73,7 @@ def test_a_subjects_loss_is_in_log_likelihood_whatever_the_unit_and_the_terms():
     fitted, state = opened({"bias": 0.6})
     panel, best = fit_by_hand(state), fitted.fit("BFW")
     assert best.terms == ("bias",)
-    assert words(panel) == "Fit BFW by hand: Loss 0, inside the 95% region"
+    assert words(panel) == "Fit BFW by hand: Loss 0, as good as the best fit"
     places = set()
     for noise in np.linspace(0.5, 2, 16).tolist():
         state.sigma_stm = noise
@@ -88,12 +88,12 @@ def test_a_subjects_loss_is_in_log_likelihood_whatever_the_unit_and_the_terms():
 def test_best_fit_brings_back_the_terms_that_a_preset_took_and_serves_each_model():
     fitted, state = opened({"bias": 0.6})
     panel = fit_by_hand(state)
-    state.param.update(preset_changes("A relativist", state))
+    state.param.update(preset_changes("A relativist: judges against the last few rings", state))
     assert "outside" in words(panel)
     for model in "BFW", "SC", "NBFW", "BLW":
         state.models = [model]
         move_to_best(state)
-        assert words(panel) == f"Fit {model} by hand: Loss 0, inside the 95% region"
+        assert words(panel) == f"Fit {model} by hand: Loss 0, as good as the best fit"
         assert state.observed.terms["bias"] == pytest.approx(
             fitted.fit(model).values["bias"] / UNIT
         )

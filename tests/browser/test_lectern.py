@@ -39,7 +39,9 @@ def test_a_wrong_value_in_a_link_falls_back_and_says_so(visitor):
 
 def test_presets_large_type_and_going_back(visitor):
     visitor.open(plots=4)
-    visitor.page.get_by_label("Presets").select_option("A relativist")
+    visitor.page.get_by_label("Presets").select_option(
+        "A relativist: judges against the last few rings"
+    )
     visitor.wait(lambda: "sigma_ltc=inf" in visitor.page.url)
     visitor.page.get_by_role("button", name="Large type").press("Enter")
     sizes = """() => [...Bokeh.documents[0].all_models].filter(m => m.type == "Title")
@@ -81,11 +83,11 @@ def test_a_lost_connection_is_announced_and_the_plots_stay(chromium):
 def test_an_observers_preset_changes_only_the_observer(visitor):
     visitor.open("sequence=blocks&models=BFW&cue=0.9", plots=4)
     presets = visitor.page.get_by_label("Presets")
-    presets.select_option("A relativist")
+    presets.select_option("A relativist: judges against the last few rings")
     visitor.linked("sigma_ltc=inf")
     relativist = visitor.plot("sits")
     visitor.click("Pin")
-    presets.select_option("An absolutist")
+    presets.select_option("An absolutist: a firmer standard, like the default")
     visitor.wait(lambda: visitor.plot("sits")["BFW"] != relativist["BFW"])
     assert visitor.plot("sits")["BFW, pinned"]["y"] == relativist["BFW"]["y"]
     visitor.wait(lambda: "&sigma_ltc=inf" not in visitor.page.url)

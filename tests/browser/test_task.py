@@ -333,6 +333,13 @@ def test_the_task_is_answered_by_touch_on_a_phone(phone):
     assert observer.kept()["choice"].tolist() == [0, 1]
 
 
+def test_on_a_phone_the_results_come_before_their_sidebar(phone):
+    Observer(phone, **done_earlier(runs=2)).results()
+    phone.see("The 18 observers are the prior")
+    results, sidebar = (phone.page.locator(part).bounding_box() for part in (".findings", ".side"))
+    assert results["y"] < sidebar["y"]
+
+
 @pytest.mark.server_only
 def test_a_server_lost_in_the_practice_offers_only_a_reload(visitor):
     visitor.page.add_init_script(WATCH_SOCKETS)

@@ -32,8 +32,9 @@ COHERENCE = Parameter(
     low=0.5,
     high=1,
     span=(0.5, 0.95),
-    help="The share of frames that show the correct image: at 0.5 vision is useless, and as it "
-    "rises the evidence turns more steeply towards that image once vision starts.",
+    help="The share of frames that show the correct image: at 0.5 vision is useless, so the "
+    "cue alone tips the choice, and as it rises the evidence turns more steeply towards that "
+    "image once vision starts.",
 )
 THRESHOLD = Parameter(
     name="threshold",

@@ -31,8 +31,8 @@ SIGMA_LTC = Parameter(
     log=True,
     in_stimulus_units=True,
     help="How unsure the long-term prior is of the boundary: raise it, and the Bayesian criteria "
-    "follow recent rings further, so that a large ring makes the next seem smaller (BFW is "
-    "SC at 0, and NBFW at ∞).",
+    "follow recent rings further, so that a large ring makes the next seem smaller, while "
+    "SC only gets noisier (BFW is SC at 0, and NBFW at ∞).",
 )
 LEAK = Parameter(
     name="r",
@@ -44,8 +44,8 @@ LEAK = Parameter(
     span=(0.25, 40),
     log=True,
     help="How many times more a remembered ring counts than the one before it: at 1 the last "
-    "nine sway the choice alike, and as it rises the sway gathers at lag 1 (BFW is BLW at "
-    "∞).",
+    "nine sway the choice alike, below 1 the older ones sway it more, and above 1 the sway "
+    "gathers at lag 1 (BFW is BLW at ∞).",
 )
 
 # The likelihood can peak on both sides of r = 1, and at a σ_LTC barely above 0.

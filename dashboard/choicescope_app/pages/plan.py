@@ -14,7 +14,7 @@ from choicescope.criterion.subject import CriterionSubject
 from choicescope_app.findings import Finding
 from choicescope_app.findings.criterion import plan
 from choicescope_app.state import CRITERION_PARAMETERS, DESIGN_PARAMETERS, State
-from choicescope_app.views.controls import criterion_sliders
+from choicescope_app.views.controls import SEQUENCE_TIP, criterion_sliders
 from choicescope_app.views.criterion import shown_models
 from choicescope_app.views.settings import in_words
 from choicescope_app.widgets.inputs import Options, Slider, model_list
@@ -43,7 +43,7 @@ def page(state: State) -> pn.Column:
     )
     runs, length, observers = (Slider(state, p) for p in DESIGN_PARAMETERS.values())
     names = {name: name for name in state.param.sequence.objects}
-    kinds = Options(state, "sequence", names, "Sequence", "menu")
+    kinds = Options(state, "sequence", names, "Sequence", "menu", help=SEQUENCE_TIP)
     chosen, whose = stack(kinds, runs, length), Text(css_classes=["note"], visible=False)
     drawn: object = None
 

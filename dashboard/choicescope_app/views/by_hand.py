@@ -18,9 +18,10 @@ GROUP_HELP = (
     "between them, in error bars, over both plots that have points."
 )
 SUBJECT_HELP = (
-    "Move the sliders to make this subject’s choices likelier. The loss is the log-likelihood "
-    "given up against the best fit. Inside the 95% region, the choices cannot rule the sliders "
-    "out: see how far σ_LTC and r can stray there, and how one makes up for the other."
+    "Move the sliders to make this subject’s choices likelier. The loss is how much worse they "
+    "do than the best fit, in log-likelihood, so 0 is best. Inside the 95% region, the choices "
+    "cannot rule the sliders out: see how far σ_LTC and r can stray there, and how one makes up "
+    "for the other."
 )
 
 
@@ -60,8 +61,9 @@ def distance(state: State, model: str) -> Markup:
         words = html("Off by <b>{}</b> error bars; at best {}", now, least)
         return _with_bar(words, best.misfit / misfit)
     loss = misfit - best.misfit
-    written = number(round(loss, 1))
-    words = html("Loss <b>{}</b>, {}", written, _whereabouts(state, best, loss <= best.region))
+    rounded = round(loss, 1)
+    place = _whereabouts(state, best, loss <= best.region) if rounded else "as good as the best fit"
+    words = html("Loss <b>{}</b>, {}", number(rounded), place)
     # Half full at the edge of the region.
     return _with_bar(words, best.region / (best.region + loss) if loss > 0 else 1)
 

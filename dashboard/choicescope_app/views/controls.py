@@ -18,6 +18,13 @@ from choicescope_app.widgets.inputs import Options, Slider, congruence_switch
 from choicescope_app.widgets.layout import Text, button, heading, row, stack
 
 MILLISECONDS_PER_TRIAL = 700
+SEQUENCE_TIP = str(
+    help_tip(
+        "The order of the sizes in a run. An m-sequence looks random, but is balanced: its 26 "
+        "trials hold each succession of three sizes once, except MMM. Blocks repeat one size, and "
+        "a drift changes it slowly."
+    )
+)
 
 
 def criterion_sliders(state: State) -> pn.Column:
@@ -118,7 +125,7 @@ def sequence_chooser(state: State) -> pn.Column:
     state.follow(["own"], lambda: setattr(field, "value", state.own))
     field.param.watch(typed, "value")
     chooser = stack(
-        Options(state, "sequence", kinds, "Sequence", "menu"),
+        Options(state, "sequence", kinds, "Sequence", "menu", help=SEQUENCE_TIP),
         only_if(state, ["sequence"], lambda: state.sequence == "own", field),
     )
     loaded = Text()

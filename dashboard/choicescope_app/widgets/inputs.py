@@ -32,6 +32,8 @@ def stops(parameter: Parameter) -> tuple[float, ...]:
 def typed(written: str, parameter: Parameter) -> float:
     """The value that a person typed. Raises ValueError if the parameter cannot have it."""
     written = written.replace("−", "-").replace("∞", "inf")
+    if written.rstrip().endswith("%") and not parameter.whole:
+        written = written.rstrip("% ") + "e-2"
     # Many keypads have only a decimal comma. In a count, a comma would mean thousands.
     value = int(written) if parameter.whole else float(written.replace(",", "."))
     return parameter.check(value)
