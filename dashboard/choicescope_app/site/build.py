@@ -17,7 +17,13 @@ from choicescope_app.site.runtime import PACKAGES_FOLDER, fingerprint, packed, r
 from choicescope_app.state import PAGES
 
 HERE = Path(__file__).parent
-SERVED = (HERE / "page.js", HERE / "worker.js", STATIC / "app.css", STATIC / "icon.svg")
+SERVED = (
+    HERE / "page.js",
+    HERE / "worker.js",
+    STATIC / "app.css",
+    STATIC / "icon.svg",
+    STATIC / "shortcuts.js",
+)
 
 
 def build(path: Path, lesson_folders: Sequence[Path] = ()) -> None:

@@ -1,0 +1,46 @@
+// Work that Bokeh and Panel repeat in the browser, and that these pages do not need.
+// If a later version renames one of these methods, the pages are slower but still right.
+addEventListener("DOMContentLoaded", () => {
+  const { VisualProperties } = Bokeh.require("core/visuals/visual")
+  const { InlineStyleSheet } = Bokeh.require("core/dom")
+  const { LayoutDOMView } = Bokeh.require("models/layouts/layout_dom")
+  const { PlotView } = Bokeh.require("models/plots/plot_canvas")
+  const Component = Bokeh.require("base").default_resolver.get("panel.models.esm.ReactiveESM")
+
+  // No plot is styled by CSS. Asking it for each colour and font makes the browser restyle the page.
+  VisualProperties.prototype._get_css_value = () => ""
+  Object.defineProperty(PlotView.prototype, "base_font_size", { value: null })
+
+  // Our components are plain JavaScript, but Panel would compile each instance as TypeScript.
+  Component.prototype.compile = function () {
+    return this.esm
+  }
+
+  // Writing a style sheet restyles its element, even if the text is the same.
+  const { _update } = InlineStyleSheet.prototype
+  InlineStyleSheet.prototype._update = function (css) {
+    if (css != this.css) _update.call(this, css)
+  }
+
+  // Each part that changed size in a frame would lay out the whole page. Once is enough.
+  const { _after_resize, invalidate_layout, compute_layout } = LayoutDOMView.prototype
+  LayoutDOMView.prototype._after_resize = function () {
+    const frame = document.timeline.currentTime
+    if (this.root.resized_in == frame) return
+    this.root.resized_in = frame
+    _after_resize.call(this)
+  }
+
+  // So would each change in a message, painting every plot. An open page waits for the next frame.
+  LayoutDOMView.prototype.invalidate_layout = function () {
+    const { root } = this
+    if (!root._layout_computed || !root.el.matches(".slot")) return invalidate_layout.call(this)
+    root.stale = true
+    requestAnimationFrame(() => root.stale && root.compute_layout())
+  }
+  LayoutDOMView.prototype.compute_layout = function () {
+    if (this.stale) this.update_layout()
+    this.stale = false
+    compute_layout.call(this)
+  }
+})
