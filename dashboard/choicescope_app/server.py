@@ -11,7 +11,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from urllib.parse import urlencode
 
@@ -34,8 +34,8 @@ pn.extension(css_files=["assets/app.css"], respect_explicit_sizing=True)
 
 # A browser learns of the `JSComponent` classes that exist when its page loads. Panel tells only
 # one visitor of a later class, and the others' pages break. So all are defined before any loads.
-for _page in "explore", "fit", "task":
-    import_module(f"choicescope_app.pages.{_page}")
+for _module in "pages.explore", "pages.task", "widgets.downloads":
+    import_module(f"choicescope_app.{_module}")
 
 USUAL_PORT = 5006
 LOOPBACK = ("127.0.0.1", "localhost")
@@ -80,6 +80,8 @@ def serve(
     # Bokeh checks each new page, and collects all garbage as each visitor leaves.
     settings.perform_document_validation = False
     gc.freeze()
+    # On each move Panel asks for an attribute that a model lacks, and Bokeh would guess at a typo.
+    settings.perform_error_diagnostics = False
     # Newer Panel handles Ctrl-C only for a server that it starts itself.
     loop = server.io_loop.asyncio_loop
     for ending in signal.SIGINT, signal.SIGTERM:
@@ -113,6 +115,7 @@ def _session() -> None:
     template.add_variable("pages", PAGES)
     template.add_variable("app_favicon", "assets/icon.svg")
     pn.state.onload(partial(_send_at_once, document))
+    pn.state.onload(_import_the_rest)
     shell.open(document)
     # Unfrozen, Bokeh would walk through every model again for each root.
     with document.models.freeze():
@@ -123,6 +126,19 @@ def _send_at_once(document: Document) -> None:
     """Turn off Nagle's algorithm, which holds back the end of each of Bokeh's messages 40 ms."""
     for connection in document.session_context.session._subscribed_connections:
         connection._socket.set_nodelay(True)
+
+
+@cache
+def _import_the_rest() -> None:
+    """Load the other pages and HoloViews while the first visitor takes in their page."""
+    # Not on the thread, since Bokeh would use it half loaded.
+    import_module("pandas")
+
+    def load() -> None:
+        for module in *(f"pages.{page}" for page in PAGES), "figures":
+            import_module(f"choicescope_app.{module}")
+
+    threading.Thread(target=load, daemon=True).start()
 
 
 def _is_a_fault(record: logging.LogRecord) -> bool:

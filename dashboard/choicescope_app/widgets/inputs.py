@@ -1,4 +1,4 @@
-"""Sliders and options, each tied to a setting."""
+"""Sliders and options, each tied to a setting, and boxes for typed values."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -13,6 +13,7 @@ from panel.custom import JSComponent
 from choicescope.criterion.models import MODELS
 from choicescope.parameters import Parameter, number
 from choicescope_app.markup import help_tip, html, model_name, text
+from choicescope_app.widgets.layout import STYLES
 
 STOPS = 100
 
@@ -157,6 +158,22 @@ class Options(JSComponent):
         value = getattr(self._state, self.setting)
         chosen = value if self.multiple else [value]
         self.checked = [i for i, option in enumerate(self._values) if option in chosen]
+
+
+class Fields(JSComponent):
+    """A box for each parameter. ``act`` gets their texts on Enter, or on leaving a box."""
+
+    fields = param.List(doc="Each one's name, symbol as HTML, and text")
+
+    _esm = "fields.js"
+
+    def __init__(self, act: Callable[[dict[str, str]], None]) -> None:
+        super().__init__(stylesheets=STYLES, sizing_mode="stretch_width", margin=0)
+        self._act = act
+
+    def _handle_msg(self, texts: dict[str, str]) -> None:
+        with pn.io.hold():
+            self._act(texts)
 
 
 def model_list(state: param.Parameterized) -> Options:

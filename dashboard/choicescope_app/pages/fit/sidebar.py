@@ -6,7 +6,6 @@ from functools import cache, partial
 
 import panel as pn
 import param
-from panel.custom import JSComponent
 
 from choicescope.batch import Progress, run_batch
 from choicescope.criterion.experiment import simulate_trials
@@ -26,7 +25,7 @@ from choicescope_app.pages.fit.analysis import Analysis
 from choicescope_app.pages.fit.columns import Import, ImportView, import_table
 from choicescope_app.widgets.downloads import Downloads, Maker
 from choicescope_app.widgets.files import Dropper
-from choicescope_app.widgets.inputs import Options, model_list
+from choicescope_app.widgets.inputs import Fields, Options, model_list
 from choicescope_app.widgets.job import Job
 from choicescope_app.widgets.layout import STYLES, Text, box, button, folded, heading, row, stack
 
@@ -206,22 +205,6 @@ def _trials_csv(result: Result, progress: Progress) -> str:
     return parts[0] + "".join(part.partition("\n")[2] for part in parts[1:])
 
 
-class Fields(JSComponent):
-    """A box for each parameter. A typed value takes effect on Enter, or on leaving the box."""
-
-    fields = param.List(doc="Each one's name, symbol as HTML, and text")
-
-    _esm = "fields.js"
-
-    def __init__(self, options: "FitOptions") -> None:
-        super().__init__(stylesheets=STYLES, sizing_mode="stretch_width", margin=0)
-        self._options = options
-
-    def _handle_msg(self, typed: dict[str, str]) -> None:
-        with pn.io.hold():
-            self._options.typed = typed
-
-
 class FitOptions(param.Parameterized):
     """Each change that makes sense starts a refit. Any other says what is wrong."""
 
@@ -232,7 +215,8 @@ class FitOptions(param.Parameterized):
 
     def __init__(self, analysis: Analysis) -> None:
         super().__init__()
-        self._analysis, self._fields, self._problem = analysis, Fields(self), Text()
+        self._analysis, self._problem = analysis, Text()
+        self._fields = Fields(partial(setattr, self, "typed"))
         self._own = Text()
         terms = {
             name: html("<span>{} <small>{}</small></span>", _title(p), p.meaning)
