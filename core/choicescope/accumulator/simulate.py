@@ -1,5 +1,6 @@
 """The precision-weighted accumulator: two streams of samples on frozen noise, and their sum."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -233,7 +234,9 @@ def _stream(source: int, steps: int, trials: int, seed: int, p: float, first: fl
 _kept_noise = lru_cache(maxsize=6)(draw_noise)
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=10)
 def _kept_stream(source: int, steps: int, trials: int, seed: int, p: float, first: float) -> Stream:
-    """A slider changes one stream at most, so the other is found here."""
-    return Stream(_kept_noise(source, steps, trials, seed), p, first)
+    """A slider changes one stream at most, so the other is found here. A map needs eight."""
+    # Whole hundreds of steps, so that a longer retrieval seldom needs new noise.
+    noise = _kept_noise(source, 100 * math.ceil(steps / 100), trials, seed)
+    return Stream(noise.first(steps), p, first)
