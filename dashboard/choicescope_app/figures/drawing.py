@@ -37,7 +37,8 @@ def _bokeh_alone() -> Iterator[None]:
     """A notebook may have chosen another backend, which it gets back."""
     with _DRAWING:
         chosen = hv.Store.current_backend
-        hv.Store.set_current_backend("bokeh")
+        # `set_current_backend` would also rebuild the options that a notebook completes.
+        hv.Store.current_backend = "bokeh"
         try:
             yield
         finally:
