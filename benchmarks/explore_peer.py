@@ -1,9 +1,5 @@
-"""Explore's plots as Panel's guides would have them, for comparison.
+"""Explore's plots as Panel's guides would have them, for comparison."""
 
-Usage: python -m benchmarks.explore_peer {dynamic_map,bind}
-"""
-
-import sys
 from functools import partial
 
 import holoviews as hv
@@ -56,15 +52,13 @@ def points(summary: str, x: np.ndarray) -> hv.Overlay:
     return hv.Scatter((x, y)) * hv.ErrorBars((x, y, error))
 
 
-def page(style: str) -> pn.Row:
+def page() -> pn.Row:
     slider = pn.widgets.FloatSlider(start=0.1, end=3, value=1, step=0.01)
     pipe = hv.streams.Pipe(data=slider.value)
     slider.param.watch(lambda event: pipe.send(event.new), "value")
 
     def live(draw, still, y_range):
         look = {"width": 540, "height": 400, "ylim": y_range, "toolbar": None, "shared_axes": False}
-        if style == "bind":
-            return pn.bind(lambda value: (draw(value) * still).opts(**look), slider)
         return (hv.DynamicMap(draw, streams=[pipe]) * still).opts(**look)
 
     cells, dv = np.arange(27), simulate(Settings()).dv
@@ -78,7 +72,7 @@ def page(style: str) -> pn.Row:
 
 
 if __name__ == "__main__":
-    server = get_server(lambda: page(sys.argv[1]), address="127.0.0.1")
+    server = get_server(page, address="127.0.0.1")
     print(f"http://localhost:{server.port}", flush=True)
     server.start()
     server.io_loop.start()

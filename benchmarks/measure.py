@@ -5,11 +5,16 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 DATA = Path(os.environ.get("CHOICESCOPE_SHARED", Path(__file__).parents[2] / "shared")) / "data"
+HERE = Path(__file__).parents[1]
+# A checkout of an earlier release, to time beside this one.
+EARLIER = os.environ.get("CHOICESCOPE_EARLIER")
 
 
 class Row(NamedTuple):
@@ -31,7 +36,28 @@ def timed(work: Callable[[], object], repeats: int = 5) -> float:
     return statistics.median(times)
 
 
-def command(*words: object) -> None:
+def program(checkout: Path = HERE) -> tuple[str, str]:
+    """The arguments that make Python run this checkout's ``choicescope``."""
+    source = [str(checkout / "core"), str(checkout / "dashboard")]
+    start = "from choicescope_app.cli import main; sys.exit(main())"
+    return "-c", f"import sys; sys.path[:0] = {source}; {start}"
+
+
+def command(*words: object, checkout: Path = HERE) -> None:
     """Run ``choicescope`` in a new process, as a user does."""
-    line = [sys.executable, "-m", "choicescope_app", *map(str, words)]
+    line = [sys.executable, *program(checkout), *map(str, words)]
     subprocess.run(line, check=True, capture_output=True)
+
+
+def beside_earlier(rows: Callable[[Path], Iterator[Row]], repeats: int = 3) -> Iterator[Row]:
+    """The median of each time. The releases take turns by row, so that load affects both alike."""
+    checkouts = [HERE, Path(EARLIER)] if EARLIER else [HERE]
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for _ in range(repeats):
+        for turn in zip_longest(*map(rows, checkouts)):
+            for row, times in zip(turn, (ours, theirs), strict=False):
+                if row:
+                    times[row.work].append(row.ours)
+    for work, times in ours.items():
+        peer = ("earlier release", statistics.median(theirs[work])) if work in theirs else ()
+        yield Row(work, statistics.median(times), *peer)

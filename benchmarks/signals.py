@@ -13,7 +13,8 @@ import statsmodels.api as sm
 
 import choicescope as cs
 from benchmarks.measure import Row, command, timed
-from benchmarks.pages import chromium, moves, server, until_painted, upload, visit
+from benchmarks.pages import chromium, server, until_painted, upload, visit
+from benchmarks.sliders import moves
 from choicescope.signals.analysis import z_by_row
 from choicescope.signals.recording import Recording
 

@@ -9,7 +9,8 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.measure import Row
-from benchmarks.pages import PAINT, TABS, every_slider, moves, tour, visit
+from benchmarks.pages import PAINT, TABS, visit
+from benchmarks.sliders import every_slider, moves, tour
 from browser.driver import CHROMIUM, QUIET, chromium, site
 
 FIRST_SCREEN = "performance.getEntriesByName('first-contentful-paint')[0].startTime"
@@ -64,4 +65,4 @@ def run() -> Iterator[Row]:
             yield Row("The same, 95th percentile", np.percentile(times, 95))
             yield every_slider(visitor, "Explore")
             for page in TABS:
-                yield from tour(visitor, page, openings=False)
+                yield from tour(visitor, page)
