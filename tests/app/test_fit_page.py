@@ -309,6 +309,11 @@ assert not (late := set(descendents(JSComponent)) - set(before)), late
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_the_server_starts_without_pandas():
+    code = "import sys, choicescope_app.server; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_no_tab_imports_holoviews_on_the_thread_that_serves():
     code = """
 import sys
