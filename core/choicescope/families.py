@@ -67,7 +67,9 @@ class Family:
     def check(self, questions: Iterable[str]) -> None:
         """Refuse a question that it cannot answer."""
         if refused := [option for option in questions if option not in self.analyses]:
-            raise InputError(f"The {self.name} models have no use for {refused[0]}. Leave it out.")
+            raise InputError(
+                f"The {self.name} models cannot answer the option {refused[0]!r}. Leave it out."
+            )
 
 
 def family_named(name: str) -> Family:

@@ -165,6 +165,8 @@ class Trials:
         from choicescope.files.values import label, number, printable
 
         columns = {"run": self.table["run"], **self.extras}
+        if not isinstance(name, str):
+            raise InputError("Name one column. To cross two, join them in a new column.")
         if name not in columns:
             raise unknown("spare column", name, columns)
         codes, distinct = pd.factorize(columns[name])

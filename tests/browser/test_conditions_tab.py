@@ -43,6 +43,14 @@ def test_the_page_gives_the_same_answers_as_python(visitor, path, result):
     subjects = result.analyses["population"].subjects.query("quantity == 'recency'")
     drawn = visitor.plot("Recency")["drawn toward the group"]["y"]
     assert drawn == pytest.approx(sorted(subjects["median"]))
+
+    page.get_by_text("Fit options").click()
+    box = page.locator(".boxes input[name=r]")
+    box.fill("2")
+    box.press("Enter")
+    visitor.see("turn those analyses off")
+    visitor.wait(lambda: box.input_value() == "")
+
     page.get_by_text("Estimate the population").click()
     page.get_by_text("the typical person has").wait_for(state="hidden")
 
@@ -53,6 +61,8 @@ def test_the_command_and_the_report_give_them_too(path, result, tmp_path, capsys
     printed = capsys.readouterr().out
     assert all(found.verdict in printed for found in result.analyses.values())
     assert json.loads(saved.read_text("utf-8")) == json.loads(result.to_json())
+    assert main(["fit", str(saved)]) != 0
+    assert "is a saved result" in capsys.readouterr().err
     words = report(cs.Result.from_json(saved.read_bytes()))
     for expected in (
         "As cond goes from &lt;b&gt;",

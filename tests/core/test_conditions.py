@@ -9,6 +9,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import choicescope as cs
+from choicescope.criterion.analysis.differences import _corrected
 from observers import KINDS, Kind, experiment
 from studies import quantities, study
 
@@ -63,8 +64,6 @@ def test_a_group_is_paired_or_not_and_its_weights_agree_with_scipy(group):
 
 
 def test_the_correction_is_holms():
-    from choicescope.criterion.analysis.conditions import _corrected
-
     p = np.random.default_rng(0).random(15) ** 3
     ours = _corrected(pd.DataFrame({"p": p}))["p"]
     assert ours.tolist() == pytest.approx(multipletests(p, method="holm")[1].tolist())
@@ -99,7 +98,7 @@ def test_the_table_is_ready_for_other_statistics(group):
 def test_a_column_that_changes_nothing_gets_no_finding(kind):
     trials = experiment([KINDS[kind]], 800)
     found = compared(labelled(trials, np.random.default_rng(0).integers(2, size=800)))
-    assert "nothing clearly changes" in found.verdict
+    assert "neither noise nor history clearly changes" in found.verdict
 
 
 def sessions(*kinds):
@@ -111,7 +110,9 @@ def sessions(*kinds):
 def test_opposite_habits_that_cancel_in_the_whole_are_not_taken_for_memory():
     found = compared(sessions(Kind(choice=-0.4), Kind(choice=0.5)))
     assert found.levels == ["5", "10"]
-    assert found.verdict.startswith("As cond goes from 5 to 10, choices repeat more, allowing")
+    assert found.verdict.startswith(
+        "As cond goes from 5 to 10, the weight of the last choice goes from −0."
+    )
     assert all("previous_choice" in terms for terms in found.cells["terms"])
 
 
@@ -130,6 +131,26 @@ def test_the_manuals_example(data):
     assert clear.set_index("first")["estimate"]["3"] == pytest.approx(0.8, abs=0.05)
 
 
+def test_a_change_of_noise_alone_is_not_put_down_to_history():
+    found = compared(study([(0.4, 0.8, 2), (0.9, 1.8, 2)], "trials", 1, runs=80))
+    assert "repels less (as that change in noise alone would have it)" in found.verdict
+
+
+def test_every_trial_of_a_file_is_compared_or_accounted_for(tmp_path):
+    table = cs.simulate_trials(subjects=3, kind="random", runs=6).table.drop(columns="rt")
+    table["cue"] = np.random.default_rng(0).choice(["None", "valid", "other"], len(table))
+    table.loc[table["subject"] == "3", "cue"] = ""
+    table.to_csv(path := tmp_path / "cues.csv", index=False)
+    found = compared(cs.read_trials(path, where="cue!=other"), "cue")
+    assert found.levels == ["None", "valid"]
+    assert found.left_out == [
+        "cue is empty on 150 trials, which count only as history.",
+        "That leaves out subject 3.",
+    ]
+    with pytest.raises(cs.InputError, match="Name one column"):
+        compared(cs.read_trials(path), ["cue", "run"])
+
+
 def test_levels_are_read_as_people_write_them():
     cells = ["None", "none ", "Drug", "drug", "", None, "n/a", "2.0", 2]
     trials = cs.Trials(pd.DataFrame({"run": [1] * 9}), pd.DataFrame({"dose": cells}))
@@ -142,8 +163,9 @@ def test_a_level_with_too_few_trials_is_named_and_bad_columns_are_refused():
     trials = cs.simulate_trials()
     rows = np.arange(208)
     found = compared(labelled(trials, np.where(rows < 10, "rare", rows % 2)))
-    assert (found.levels, found.left_out) == (["0", "1"], {"rare": ["1"]})
-    for cond, message in (rows, "has 208"), (0 * rows, "has 1"), (rows < 10, "Fewer than two"):
+    assert found.levels == ["0", "1"]
+    assert found.left_out == ["Level rare is left out for subject 1: too few trials or subjects."]
+    for cond, message in (rows, "has 200"), (0 * rows, "has 1"), (rows < 10, "Fewer than two"):
         with pytest.raises(cs.InputError, match=message):
             compared(labelled(trials, cond))
     with pytest.raises(cs.InputError, match="cond"):

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import choicescope
@@ -12,6 +13,7 @@ from choicescope.criterion.simulate import RUN_LENGTH, RUNS, SEQUENCES
 from choicescope.errors import InputError
 from choicescope.files.mapping import Mapping, OpenQuestions
 from choicescope.parameters import SEED, Parameter, number
+from choicescope.results import is_saved_result
 from choicescope.trials import Trials
 
 
@@ -60,6 +62,11 @@ def add_columns(parser: argparse.ArgumentParser, files: str = "+") -> None:
 
 def read(arguments: argparse.Namespace) -> Trials:
     """Read the files, and say on standard error what was understood."""
+    for path in filter(Path.is_file, map(Path, arguments.files)):
+        if path.suffix.lower() == ".json" and is_saved_result(path.read_bytes()):
+            raise InputError(
+                f"{path} is a saved result. Drop it on the Fit page, or give the file of trials."
+            )
     columns = {option.name: getattr(arguments, option.name) for option in fields(Mapping)}
     try:
         trials = choicescope.read_trials(arguments.files, **columns)

@@ -12,7 +12,7 @@ from choicescope.criterion.analysis.history_regression import ALPHA, FINDINGS
 from choicescope.criterion.analysis.population import QUANTITIES, SYMBOLS, Population
 from choicescope.criterion.family import CriterionResult
 from choicescope.parameters import number
-from choicescope.words import counted, listed
+from choicescope.words import counted
 from choicescope_app.findings import Finding, Table, decimal, p_value
 from choicescope_app.markup import html, swatch
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 # Of more levels than this, the table has only the differences that are clear.
 MOST_IN_FULL = 3
-MOST_NAMED = 8
 PRIOR = "† rests on the prior more than on the data."
 MEANINGS = (
     "Memory’s share is how far the criterion follows remembered stimuli, and recency is the last "
@@ -65,15 +64,11 @@ def _design(found: Conditions) -> str:
     if found.lone:
         return f"{changes}. History runs through all trials, whatever their level."
     if found.paired:
-        return f"{changes}, so the comparison is paired, within {subjects}."
+        several = (found.cells["subject"].value_counts() > 1).sum()
+        return (
+            f"{changes}, so the comparison is paired. Of {subjects}, {several} have several levels."
+        )
     return f"{changes}, so the comparison is unpaired, over {subjects}."
-
-
-def _left_out(found: Conditions) -> Iterator[str]:
-    for level, subjects in found.left_out.items():
-        few = len(subjects) <= MOST_NAMED
-        who = f"subject {listed(subjects)}" if few else counted(len(subjects), "subject")
-        yield f"Level {level} is left out for {who}: too few trials or subjects to fit it."
 
 
 def differences(result: CriterionResult, _: Progress) -> Iterator[Finding]:
@@ -94,8 +89,9 @@ def differences(result: CriterionResult, _: Progress) -> Iterator[Finding]:
         for row in shown.to_dict("records")
     ]
     notes.append("Each p allows for all the comparisons, by Holm’s method. The intervals do not.")
+    notes.append("More noise alone makes both weights smaller. A side bias is not compared.")
     tables, notes = [Table(rows)] if rows else [], [*notes, *_prior_note(shown)]
-    yield Finding(f"By {found.argument}", found.verdict, tables, notes, list(_left_out(found)))
+    yield Finding(f"By {found.argument}", found.verdict, tables, notes, found.left_out)
 
     whose = "the subject’s" if found.lone else "the typical person’s"
     notes = [f"These are {whose} values, with 95% intervals.", MEANINGS, *_prior_note(found.fits)]

@@ -3,30 +3,28 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtr, stdtrit
+from pandas.api.types import union_categoricals
 
-from choicescope.arrays import Floats, Ints
+from choicescope.arrays import Ints
 from choicescope.batch import Progress, run_batch
 from choicescope.criterion.analysis.calibration import psychometric
 from choicescope.criterion.analysis.cells import FEWEST_TRIALS, Cell, cells_of
+from choicescope.criterion.analysis.differences import COLUMNS, differences_between
 from choicescope.criterion.analysis.history_regression import ALPHA, FINDINGS
 from choicescope.criterion.analysis.mean_history import mean_weights
 from choicescope.criterion.analysis.population import check_free, estimates
 from choicescope.criterion.fitting.polynomial import Polynomials
-from choicescope.criterion.fitting.sampler import Interval, prior_draws, sample
-from choicescope.criterion.memory import share_and_recency
+from choicescope.criterion.fitting.sampler import prior_draws, sample
 from choicescope.criterion.models import FULL_MODEL
 from choicescope.errors import InputError
-from choicescope.normal import CRITICAL
 from choicescope.results import Analysis, Result
-from choicescope.words import listed
+from choicescope.words import counted, listed
 
-MOST_LEVELS = 20
+MOST_LEVELS, MOST_NAMED = 20, 8
 # A difference's interval needs fewer draws than the long tail of a typical σ_LTC does.
 EFFECTIVE = 400
 COMPARED = {
@@ -41,6 +39,7 @@ PULLS = {
     "stimulus_history": ("the last stimulus repels", "the last stimulus attracts"),
     "choice_history": ("choices alternate", "choices repeat"),
 }
+NEITHER = "neither noise nor history clearly"
 TABLES = ("fits", "cells", "weights", "psychometric")
 
 
@@ -65,7 +64,7 @@ class Conditions(Analysis):
     weights, psychometric
         By level, the history regression's weights and the share of "large" at each stimulus.
     left_out
-        By level, the subjects who have trials there but could not be fitted there.
+        Sentences on the levels, trials and subjects that are not compared.
     """
 
     design: str
@@ -74,20 +73,23 @@ class Conditions(Analysis):
     cells: pd.DataFrame
     weights: pd.DataFrame
     psychometric: pd.DataFrame
-    left_out: dict[str, list[str]]
+    left_out: list[str]
 
     @classmethod
     def of(cls, result: Result, column: str, progress: Progress) -> Self:
         check_free(result)
-        values = result.trials.levels(column)
-        names = list(values.categories)
-        if not 2 <= len(names) <= MOST_LEVELS:
-            raise InputError(
-                f"A comparison needs 2 to {MOST_LEVELS} levels, but {column!r} has {len(names):,}. "
-                "Choose a column of conditions or groups. Cut a measurement into a few bins first."
-            )
-        codes = {name: values.codes[result.trials.rows[name]] for name in result.subjects}
         subjects = list(result.subjects.values())
+        every, rows = result.trials.levels(column), result.trials.rows
+        # Only the levels of scored trials count, since a condition may have been left out.
+        scored = {s.name: every[rows[s.name][s.scored]] for s in subjects}
+        names = list(union_categoricals([*scored.values()]).remove_unused_categories().categories)
+        if not 2 <= len(names) <= MOST_LEVELS:
+            remedy = " Cut a measurement into a few bins first." if names[2:] else ""
+            raise InputError(
+                f"A comparison needs 2 to {MOST_LEVELS} levels, but {column!r} has {len(names):,} "
+                f"among the scored trials.{remedy}"
+            )
+        codes = {s.name: every[rows[s.name]].set_categories(names).codes for s in subjects}
         found = run_batch(lambda s: cells_of(s, codes[s.name], names), subjects, None, progress)
         levels = _comparable([cell for each in found for cell in each], names, column)
         cells = [cell for each in levels.values() for cell in each]
@@ -103,12 +105,12 @@ class Conditions(Analysis):
         return cls(
             column,
             _design([(codes[s.name], s.subject.run) for s in subjects]),
-            _corrected(pd.DataFrame(_differences(levels, typical, prior))),
+            differences_between(levels, typical, prior),
             _by_level(levels, map(pd.DataFrame, fits)),
             pd.DataFrame(map(_own_estimates, cells)),
             _by_level(levels, weights),
             _by_level(levels, map(_psychometric, levels.values())),
-            _left_out(names, codes, cells),
+            list(_left_out(column, scored, cells)),
         )
 
     @property
@@ -131,23 +133,32 @@ class Conditions(Analysis):
         clear = self.differences[self.differences["p"] < ALPHA]
         care = f"allowing for {len(self.differences):,} comparisons"
         if len(self.levels) == 2:
-            changes = [self._change(*pair) for pair in clear[["quantity", "estimate"]].to_numpy()]
+            found = dict(zip(clear["quantity"], clear["estimate"], strict=True))
+            changes = [self._change(quantity, found) for quantity in found]
             where = f"As {self.argument} goes from {self.levels[0]} to {self.levels[1]}"
-            return f"{where}, {listed(changes or ['nothing clearly changes'])}, {care}."
+            return f"{where}, {listed(changes or [f'{NEITHER} changes'])}, {care}."
         pairs, counts = len(self.differences) // len(COMPARED), Counter(clear["quantity"])
         changes = [
             f"{COMPARED[name]} differs in {n} of {pairs} pairs" for name, n in counts.items()
         ]
         where = f"Among the {len(self.levels)} levels of {self.argument}"
-        return f"{where}, {listed(changes or ['nothing clearly differs'])}, {care}."
+        return f"{where}, {listed(changes or [f'{NEITHER} differs'])}, {care}."
 
-    def _change(self, quantity: str, estimate: float) -> str:
+    def _change(self, quantity: str, clear: Mapping[str, float]) -> str:
+        """One of two levels' clear differences, in words."""
         if quantity not in PULLS:
-            return f"{COMPARED[quantity]} {'rises' if estimate > 0 else 'falls'}"
-        positive = self.cells.groupby("level")[quantity].mean().sum() > 0
-        return (
-            f"{PULLS[quantity][int(positive)]} {'more' if positive == (estimate > 0) else 'less'}"
-        )
+            return f"{COMPARED[quantity]} {'rises' if clear[quantity] > 0 else 'falls'}"
+        first, second = self.cells.groupby("level")[quantity].mean()[self.levels]
+        if first * second <= 0:
+            ends = f"{first:.2f} to {second:.2f}".replace("-", "−")
+            return f"{COMPARED[quantity]} goes from {ends}"
+        more = (first > 0) == (clear[quantity] > 0)
+        words = f"{PULLS[quantity][int(first > 0)]} {'more' if more else 'less'}"
+        # A weight is in probits, so it grows as the noise falls, though memory stays the same.
+        noise = clear.get("log_sigma_stm", 0)
+        if (noise < 0 if more else noise > 0) and not clear.keys() & {"memory_share", "recency"}:
+            words += " (as that change in noise alone would have it)"
+        return words
 
     @property
     def _columns(self) -> tuple[str, ...]:
@@ -181,13 +192,12 @@ class Conditions(Analysis):
         return cls(
             entry["column"],
             entry["design"],
-            differences[_DIFFERENCE],
+            differences[COLUMNS],
             **tables,
-            left_out=dict(entry["left_out"]),
+            left_out=list(entry["left_out"]),
         )
 
 
-_DIFFERENCE = ["first", "second", "quantity", "estimate", "low", "high", "p", "rests_on_prior"]
 # JSON holds these columns in pairs.
 _PAIRS = {"levels": ("first", "second"), "interval": ("low", "high")}
 
@@ -207,14 +217,27 @@ def _comparable(cells: list[Cell], names: Sequence[str], column: str) -> dict[st
 
 
 def _left_out(
-    names: Sequence[str], codes: Mapping[str, Ints], cells: Sequence[Cell]
-) -> dict[str, list[str]]:
+    column: str, values: Mapping[str, pd.Categorical], cells: list[Cell]
+) -> Iterator[str]:
+    """Sentences on all that is not compared. ``values`` holds each subject's scored trials."""
     fitted = {(cell.subject, cell.level) for cell in cells}
-    lacking = {
-        level: [s for s, own in codes.items() if code in own and (s, level) not in fitted]
-        for code, level in enumerate(names)
-    }
-    return {level: subjects for level, subjects in lacking.items() if subjects}
+    lacking: dict[str, list[str]] = {}
+    for subject, own in values.items():
+        for level in own.dropna().unique():
+            if (subject, level) not in fitted:
+                lacking.setdefault(level, []).append(subject)
+    for level, subjects in lacking.items():
+        yield f"Level {level} is left out for {_named(subjects)}: too few trials or subjects."
+    if empty := sum(own.isna().sum() for own in values.values()):
+        yield f"{column} is empty on {counted(empty, 'trial')}, which count only as history."
+    if unlabelled := [subject for subject, own in values.items() if own.isna().all()]:
+        yield f"That leaves out {_named(unlabelled)}."
+
+
+def _named(subjects: Sequence[str]) -> str:
+    if len(subjects) > MOST_NAMED:
+        return counted(len(subjects), "subject")
+    return f"subject{'s' if subjects[1:] else ''} {listed(subjects)}"
 
 
 def _design(subjects: Sequence[tuple[Ints, Ints]]) -> str:
@@ -224,59 +247,6 @@ def _design(subjects: Sequence[tuple[Ints, Ints]]) -> str:
     if not changes.any():
         return "between subjects"
     return "from trial to trial" if (changes & ~new_run).any() else "from run to run"
-
-
-def _compared(logs: Floats) -> dict[str, Floats]:
-    return {"log_sigma_stm": logs[0], **share_and_recency(*np.exp(logs))}
-
-
-def _differences(
-    levels: Mapping[str, list[Cell]], typical: Floats, prior: Floats
-) -> Iterator[dict[str, Any]]:
-    """BFW's come from the posterior, and the regression's from each subject's own weights."""
-    after, before = ([_compared(logs) for logs in draws] for draws in (typical, prior))
-    for (i, first), (j, second) in combinations(enumerate(levels), 2):
-        found: dict[str, tuple[float, ...]] = {}
-        for name in after[i]:
-            low, median, high, rests_on_prior = Interval.of(
-                after[j][name] - after[i][name], before[j][name] - before[i][name]
-            )
-            # The draws are too few for a small p, so it is that of a normal with the same end.
-            error = (median - low if median > 0 else high - median) / CRITICAL
-            found[name] = median, low, high, 2 * ndtr(-abs(median) / error), rests_on_prior
-        for source in FINDINGS:
-            found[f"{source}_history"] = *_t_test(source, levels[first], levels[second]), False
-        for name, values in found.items():
-            yield dict(zip(_DIFFERENCE, (first, second, name, *values), strict=True))
-
-
-def _t_test(source: str, first: list[Cell], second: list[Cell]) -> tuple[float, ...]:
-    """The difference in a lag-1 weight, the ends of its interval, and its p-value."""
-    one, other = (
-        {cell.subject: getattr(cell.effects, source) for cell in cells} for cells in (first, second)
-    )
-    gaps = np.array(
-        [other[name].weights[0] - one[name].weights[0] for name in one if name in other]
-    )
-    if len(one) == 1:
-        (a,), (b,) = one.values(), other.values()
-        mean, variance, freedom = gaps[0], a.errors[0] ** 2 + b.errors[0] ** 2, np.inf
-    elif len(gaps) >= max(min(len(one), len(other)) / 2, 2):
-        mean, variance, freedom = gaps.mean(), gaps.var(ddof=1) / len(gaps), len(gaps) - 1
-    else:  # Welch's test
-        a, b = (np.array([e.weights[0] for e in each.values()]) for each in (one, other))
-        parts, sizes = np.array([(x.var(ddof=1) / len(x), len(x)) for x in (a, b)]).T
-        mean, variance = b.mean() - a.mean(), parts.sum()
-        freedom = variance**2 / np.sum(parts**2 / (sizes - 1))
-    error = max(np.sqrt(variance), 1e-12)
-    reach = stdtrit(freedom, 0.975) * error
-    return mean, mean - reach, mean + reach, 2 * stdtr(freedom, -abs(mean) / error)
-
-
-def _corrected(differences: pd.DataFrame) -> pd.DataFrame:
-    """With Holm's p-values."""
-    p = differences["p"].sort_values()
-    return differences.assign(p=(p * np.arange(len(p), 0, -1)).cummax().clip(upper=1))
 
 
 def _own_estimates(cell: Cell) -> dict[str, Any]:

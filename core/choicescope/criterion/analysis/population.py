@@ -38,7 +38,7 @@ def check_free(result: Result) -> None:
     if fixed := [SYMBOLS[name] for name in subject.specification.fixed if name in SYMBOLS]:
         raise InputError(
             f"Conditions and the population estimate all of BFW’s parameters. Do not fix "
-            f"{listed(fixed, 'or')}."
+            f"{listed(fixed, 'or')}, or else turn those analyses off."
         )
 
 

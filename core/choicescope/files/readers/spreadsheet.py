@@ -18,6 +18,7 @@ from choicescope import limits
 from choicescope.errors import InputError
 from choicescope.files import names
 from choicescope.files.readers import grid
+from choicescope.files.values import is_word
 
 _ALIGNED = r"\s+"
 # In order of trust: a comma may be a decimal mark, and a space may be part of a cell.
@@ -103,7 +104,9 @@ def _parse(
     verbatim = [i for i, name in enumerate(header) if names.SUBJECT.rank(name)]
     # Only a shortcut: other spellings of a miss are found later, more slowly.
     empty = [""] if separator == _ALIGNED else ["", "NA", "NaN", "nan", "n/a", "None", "null"]
-    gaps: dict[Any, list[str]] = {i: [""] if i in verbatim else empty for i in range(width)}
+    # Among words, "None" may be a condition.
+    worded = {*verbatim, *(i for row in data[:50] for i, cell in enumerate(row) if is_word(cell))}
+    gaps: dict[Any, list[str]] = {i: [""] if i in worded else empty for i in range(width)}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
