@@ -17,8 +17,13 @@ PLACE = """([words, x, y]) => {
 
 
 def tap(visitor, words, x, y):
+    """As a person does, once the plot has stopped moving."""
     visitor.plot(words)
-    visitor.page.mouse.click(*visitor.page.evaluate(PLACE, [words, x, y]))
+    before, place = None, visitor.page.evaluate(PLACE, [words, x, y])
+    while place != before:
+        visitor.page.wait_for_timeout(300)
+        before, place = place, visitor.page.evaluate(PLACE, [words, x, y])
+    visitor.page.mouse.click(*place)
 
 
 def test_the_criterion_page_from_one_trial_to_the_map(visitor):

@@ -22,11 +22,9 @@ from choicescope.criterion.fitting.likelihood import density_ratio
 
 # The grid's range: the SD in probits, and the time constant in trials.
 SDS, TIME_CONSTANTS = (0.1, 1.6), (12, 768)
-# More trials than this tell nearby cells apart, so the grid is made twice as fine.
-FINE_FROM = 2000
-# A drift may also start afresh in each run. Beyond this many trials, the misfit of a smooth drift
-# to those jumps would pass for history.
-AFRESH_FROM = 500
+# With more trials than this, the misfit of a rough grid would pass for history. So the grid is made
+# twice as fine, and the drift may also start afresh in each run.
+LONG = 500
 # The prior odds of that against a smooth drift.
 AFRESH_ODDS = 0.3
 # Of drift against none. At even odds, a subject without drift leans towards seeming to alternate.
@@ -113,7 +111,7 @@ def probit_with_drift(
     static = regression.mode(
         None, _Mode(0, np.zeros(len(x)), np.eye(len(x)), *np.zeros((3, len(sign))))
     )
-    fineness = 2 if len(sign) > FINE_FROM else 1
+    fineness = 2 if len(sign) > LONG else 1
     sds = np.geomspace(*SDS, 4 * fineness + 1)
     times = np.geomspace(*TIME_CONSTANTS, 3 * fineness + 1)
     # A drift that is slower than the experiment is only an intercept.
@@ -148,7 +146,7 @@ def probit_with_drift(
     explore({(2 * fineness, fineness, False)}, static)
     i, j, _ = best = likeliest(modes)
     drifts = modes[best].log_evidence > static.log_evidence
-    if drifts and len(sign) > AFRESH_FROM and run[0] != run[-1]:
+    if drifts and len(sign) > LONG and run[0] != run[-1]:
         explore({(i, j, True), (i, len(times) - 1, True)}, modes[best])
 
     every = [static, *modes.values()]
