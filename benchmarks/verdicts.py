@@ -1,9 +1,11 @@
 """How often the findings on history are right, and how often each p-value errs, in simulation."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.signal import lfilter
 from tests.observers import KINDS, SEQUENCES, Kind, experiment, found
 
 import choicescope as cs
@@ -13,6 +15,7 @@ from choicescope.criterion.analysis.group import CriterionGroup
 from choicescope.criterion.analysis.history_regression import history_regression
 from choicescope.criterion.analysis.mean_history import mean_effect
 from choicescope.criterion.history import history_of
+from choicescope.mixed_model import Sums, mixed_model
 from choicescope.signals.recording import Recording
 
 # By the number of trials, the observers of each kind on each sequence.
@@ -133,6 +136,14 @@ def signals() -> Iterator[Row]:
         yield Row(f"Any of five channels, corrected, groups of {size}", _rejected(p))
     p = [e.p_corrected for analysis in each for e in analysis.x_pattern("BFW").anova.values()]
     yield Row("The three effects of the X pattern's ANOVA", _rejected(p))
+    for kind, carry in product(("blocks", "drift"), (0.5, 0.9)):
+        result = cs.fit(cs.simulate_trials(kind=kind, subjects=20, seed=30), "BFW", plain=True)
+        p = []
+        for subject in result.subjects.values():
+            z = subject.z_uncertainty("BFW")[subject.scored]
+            noise = lfilter([1], [1, -carry], rng.normal(size=(len(z), 200)), axis=0)
+            p.append(mixed_model([Sums.of(z, noise)]).p)
+        yield Row(f"One subject's signal, autocorrelated by {carry}, {kind}", _rejected(p))
 
 
 def rankings() -> Iterator[Row]:

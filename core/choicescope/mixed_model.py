@@ -21,7 +21,8 @@ ROUNDING = 1e-13
 class Sums(NamedTuple):
     """One subject's sums over trials of a regressor x and a signal y.
 
-    The fields broadcast to the shape of one trial's signal.
+    The fields broadcast to the shape of one trial's signal. ``lagged`` is what the dependence
+    between trials adds to the variance of ``xy``.
     """
 
     n: Floats
@@ -30,24 +31,43 @@ class Sums(NamedTuple):
     y: Floats
     xy: Floats
     yy: Floats
+    lagged: Floats
 
     @classmethod
-    def of(cls, x: Floats, y: Floats) -> "Sums":
-        """Sum x (trials,) and y (trials, ...), leaving out the values of y that are missing."""
+    def of(cls, x: Floats, y: Floats, alone: Bools | np.bool = np.True_) -> "Sums":
+        """Sum x (trials,) and y (trials, ...), leaving out the values of y that are missing.
+
+        ``alone`` marks where this may be the only subject. Elsewhere ``lagged`` is not needed.
+        """
         y = np.asarray(y, float)
         powers = np.vander(x, 3, increasing=True).T
         known = np.isfinite(y)
+        lagged = np.zeros(y.shape[1:] if alone.any() else ())
+        if (needed := alone & known.any(axis=0)).any():
+            lagged[needed] = _lagged(x, y[:, needed])
         if known.all():
             of_x = powers.sum(axis=1)
         else:
             y, of_x = np.where(known, y, 0), np.tensordot(powers, known, axes=1)
         n, sum_x, sum_xx = of_x
         sum_y, sum_xy = np.tensordot(powers[:2], y, axes=1)
-        return cls(n, sum_x, sum_xx, sum_y, sum_xy, np.einsum("i...,i...->...", y, y))
+        return cls(n, sum_x, sum_xx, sum_y, sum_xy, np.einsum("i...,i...->...", y, y), lagged)
 
     def plus(self, other: "Sums") -> "Sums":
         """The sums over both sets of trials."""
         return Sums(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+
+def _lagged(x: Floats, y: Floats) -> Floats:
+    """Bartlett's sum of x's autocovariance times the residuals', under a flat-top taper."""
+    known, x = np.isfinite(y), x - x.mean()
+    pair = np.broadcast_arrays(y, x[:, None])
+    y, own = (np.where(known, v - v.mean(axis=0, where=known), 0) for v in pair)
+    residual = y - own * np.nan_to_num(ratio(_dot(own, y), _dot(own, own)))
+    lags = np.arange(1, math.isqrt(len(x)) + 1)
+    taper = np.minimum(2 - 2 * lags / (len(lags) + 1), 1)
+    products = [(x[k:] @ x[:-k]) * _dot(residual[k:], residual[:-k]) for k in lags]
+    return 2 * taper @ products / len(x)
 
 
 class Lines(NamedTuple):
@@ -61,11 +81,14 @@ class Lines(NamedTuple):
         Intercept and slope. 0 where the weight is.
     residual : (channels,)
         The squared residuals, summed over all subjects.
+    inflation : (channels,)
+        The factor by which the dependence between trials raises a lone slope's variance.
     """
 
     weight: Floats
     estimate: Floats
     residual: Floats
+    inflation: Floats
 
     @classmethod
     def of(cls, sums: Sums) -> "Lines":
@@ -78,7 +101,10 @@ class Lines(NamedTuple):
         slope = varies * (sums.xy - sums.x * mean) / np.sqrt(np.where(varies, spread * zz, 1))
         residual = (sums.yy - n * mean**2 - zz * slope**2).sum(axis=0)
         residual[residual <= ROUNDING * sums.yy.sum(axis=0)] = 0
-        return cls(np.stack([sums.n, zz]), np.stack([mean, slope]), residual)
+        independent = (spread / n).sum(axis=0) * residual
+        # A factor below 1 is mostly chance.
+        inflation = 1 + np.fmax(ratio(sums.lagged.sum(axis=0), independent), 0)
+        return cls(np.stack([sums.n, zz]), np.stack([mean, slope]), residual, inflation)
 
     def take(self, channels: Bools) -> "Lines":
         """The channels where a mask is true."""
@@ -120,7 +146,7 @@ class MixedFit:
 def mixed_model(subjects: Sequence[Sums]) -> MixedFit:
     """Fit a random intercept and slope per subject, with x z-scored within each subject.
 
-    Where only one subject has data, this is ordinary regression.
+    Where only one subject has data, this is a regression whose error allows for dependent trials.
     """
     shape = np.shape(subjects[0].y)
     estimates = np.full((8, math.prod(shape)), np.nan)
@@ -161,8 +187,9 @@ def _fit(lines: Lines) -> Floats:
     error = np.sqrt(best.variance * best.beta_covariance[1, 1])
 
     alone = subjects == 1
-    error = np.where(alone, error * np.sqrt(ratio(trials, trials - 2)), error)
-    t, df = np.where(alone, [best.slope / error, trials - 2], _hartung_knapp(lines, best.psi[1, 1]))
+    freedom = (trials - 2) / lines.inflation
+    error = np.where(alone, error * np.sqrt(ratio(trials, freedom)), error)
+    t, df = np.where(alone, [best.slope / error, freedom], _hartung_knapp(lines, best.psi[1, 1]))
     slope_sd = np.where(alone, np.nan, np.sqrt(best.variance * np.abs(best.psi[1, 1])))
     parameters = np.where(alone, 2 + sloped, np.where(sloped > 0, 6, 3))
     slope, error, slope_sd, t, df = np.where(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from scipy.signal import lfilter
 from statsmodels.stats.anova import AnovaRM
 from statsmodels.stats.multitest import multipletests
 
@@ -81,12 +82,24 @@ def test_a_variance_of_zero_is_reached_exactly():
     assert fit(same).log_likelihood == pytest.approx(pooled.llf)
 
 
-def test_one_subject_is_ordinary_regression():
-    [(x, y)] = subjects = simulate([40], 1, 1)
-    ours, theirs = fit(subjects), sm.OLS(y, sm.add_constant(x)).fit()
+def test_one_subject_with_independent_trials_is_ordinary_regression():
+    [(x, y)] = simulate([40], 1, 1)
+    ours, theirs = mixed_model([Sums.of(x, y, np.False_)]), sm.OLS(y, sm.add_constant(x)).fit()
     assert [ours.slope, ours.standard_error, ours.p, ours.log_likelihood] == pytest.approx(
         [theirs.params[1], theirs.bse[1], theirs.pvalues[1], theirs.llf]
     )
+
+
+@pytest.mark.parametrize(("carry", "missing"), [(0, 0), (0.5, 0), (0.9, 0), (0.9, 0.3)])
+def test_one_subjects_slow_noise_is_not_taken_for_a_slope(carry, missing):
+    rng = np.random.default_rng(5)
+    x = lfilter([1], [1, -0.7], rng.normal(size=400))
+    y = lfilter([1], [1, -carry], rng.normal(size=(400, 4000)), axis=0)
+    y[rng.random(y.shape) < missing] = np.nan
+    runs = Sums.of(x[:200], y[:200]).plus(Sums.of(x[200:], y[200:]))
+    for ours in fit([(x, y)]), mixed_model([runs]):
+        assert 0.035 < np.mean(ours.p < 0.05) < 0.075
+        assert ours.standard_error.mean() == pytest.approx(ours.slope.std(), rel=0.12)
 
 
 def test_a_subject_with_a_constant_regressor_still_counts():

@@ -82,8 +82,10 @@ def test_a_pupil_column_is_regressed_as_scipy_would(data):
         cs.signal_on_uncertainty(result, "decision_pupil"),
     )
     [ours] = analysis.table().itertuples()
-    assert [ours.slope, ours.standard_error] == pytest.approx([theirs.slope, theirs.stderr])
-    assert "Ordinary regression" in analysis.method
+    assert ours.slope == pytest.approx(theirs.slope)
+    # This pupil's trials depend little on each other.
+    assert theirs.stderr <= ours.standard_error < 1.05 * theirs.stderr
+    assert "of one subject" in analysis.method
 
 
 def test_the_planted_effect_is_found_and_labelled():

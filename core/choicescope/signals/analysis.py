@@ -180,7 +180,10 @@ class SignalResult:
             else ""
         )
         if len(self.counts) == 1:
-            return f"Ordinary regression on {trials}, since there is one subject.{wild}"
+            return (
+                f"Regression on {trials} of one subject. Its standard error allows for the "
+                f"dependence between trials (Bartlett).{wild}"
+            )
         return (
             f"Linear mixed model on {trials} of {len(self.counts)} subjects, each with a random "
             "intercept and slope. The p-value is from a t test on the spread of the subjects' "

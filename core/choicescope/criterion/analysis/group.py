@@ -106,9 +106,11 @@ class CriterionGroup(Group[CriterionSubject]):
         dict of str to MixedFit
         """
         sums: dict[str, list[Sums]] = {model: [] for model in models}
+        unseen = np.True_
         for result, values in zip(self.subjects.values(), signals, strict=True):
             for model, each in sums.items():
-                each.append(Sums.of(result.z_uncertainty(model)[result.scored], values))
+                each.append(Sums.of(result.z_uncertainty(model)[result.scored], values, unseen))
+            unseen = unseen & (each[-1].n == 0)
         return {model: mixed_model(each) for model, each in sums.items()}
 
     @property

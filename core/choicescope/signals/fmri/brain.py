@@ -104,7 +104,7 @@ class BrainResult:
     def summary(self) -> str:
         voxels = np.isfinite(self.maps["p"]).any(axis=3).sum()
         subjects = len({run.subject for run in self.runs})
-        method = f"A mixed model of {subjects} subjects" if subjects > 1 else "Ordinary regression"
+        method = f"A mixed model of {subjects} subjects" if subjects > 1 else "A regression"
         cleaned = sum(run.cleaning.file is not None for run in self.runs)
         return (
             f"{method} on {self.model}'s uncertainty, in {voxels:,} voxels at "
@@ -314,7 +314,8 @@ def _fit(
         for lag, subjects in zip(lags, sums, strict=True):
             rows, values = run.after(series, lag)
             scored = np.isfinite(z[rows])
-            new = Sums.of(z[rows[scored]], values[scored])
+            alone = np.bool(subjects.keys() <= {run.subject})
+            new = Sums.of(z[rows[scored]], values[scored], alone)
             subjects[run.subject] = (
                 subjects[run.subject].plus(new) if run.subject in subjects else new
             )
