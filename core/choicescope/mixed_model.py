@@ -211,8 +211,10 @@ def _hartung_knapp(lines: Lines, psi: Floats) -> tuple[Floats, Floats]:
     psi = psi + ratio(subjects, trials.sum(axis=0))
     weight = trials / (1 + trials * psi)
     share = weight / weight.sum(axis=0)
-    mean, df = _dot(share, slopes), subjects - 1
-    return ratio(mean, np.sqrt(ratio(_dot(share, (slopes - mean) ** 2), df))), df
+    mean = _dot(share, slopes)
+    t = ratio(mean, np.sqrt(ratio(_dot(share, (slopes - mean) ** 2), subjects - 1)))
+    # Subjects with few trials count for less than one each (Kish's effective sample).
+    return t, 1 / _dot(share, share) - 1
 
 
 def _search(lines: Lines, subjects: Floats) -> _Point:

@@ -108,7 +108,7 @@ def test_a_subject_with_a_constant_regressor_still_counts():
     ours, theirs = fit(subjects), reference(subjects)
     assert ours.log_likelihood == pytest.approx(theirs.llf, abs=1e-3)
     assert ours.slope == pytest.approx(theirs.fe_params[1], rel=1e-3)
-    assert ours.df == 5
+    assert ours.df == pytest.approx(5)
 
 
 def test_a_regressor_that_never_varies_leaves_the_intercept():
@@ -148,6 +148,13 @@ def test_false_positives_come_at_the_stated_rate(subjects, slope_sd):
         assert low <= (null.p < rate).sum() <= high
     if slope_sd == 1:
         assert np.mean(np.abs(null.slope / null.standard_error) > 1.96) > 0.065
+
+
+@pytest.mark.parametrize("slope_sd", [0, 0.1, 0.3])
+@pytest.mark.parametrize("counts", [[5] * 4 + [500] * 4, [10, 10, 1000], [20] * 10 + [2000] * 2])
+def test_very_unequal_numbers_of_trials_add_no_false_positives(counts, slope_sd):
+    null = fit(simulate(counts, 1, slope_sd, slope=0, channels=(2000,)))
+    assert np.mean(null.p < 0.05) < 0.065
 
 
 def test_the_anova_agrees_with_statsmodels():
