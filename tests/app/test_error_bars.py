@@ -18,7 +18,7 @@ from choicescope.curve import psychometric
 from choicescope.trials import Trials
 from choicescope_app import figures
 from choicescope_app.lessons.parts import PLOTS
-from choicescope_app.plots import accumulator
+from choicescope_app.plots import cued as cued_plots
 from choicescope_app.plots.criterion import PsychometricPlot
 from choicescope_app.plots.signal_x import x_figures
 from choicescope_app.plots.signals import halves_figure, slope_figure
@@ -199,14 +199,14 @@ def test_a_cued_subject():
     table = table[table["rt"].isna() == table["correct"].isna()].copy()
     table.loc[table["rt"] > subject.longest_rt, ["correct", "rt"]] = np.nan
     table = table.assign(signed=(table["cue"] - 0.5) * (2 * table["congruent"] - 1))
-    figure = shown(accumulator.AccuracyPlot(), subject)
+    figure = shown(cued_plots.AccuracyPlot(), subject)
     assert_bars(ends(figure), *accuracy(table.groupby("signed")["correct"]), (0, 1))
 
     congruent, longest = table[table["signed"] > 0], table["rt"].max()
     rts = (congruent["rt"][congruent["correct"] == correct] for correct in (0, 1))
     counts = np.array([np.histogram(rt, 20, (0, longest))[0] for rt in rts])
     scale = 20 / longest / len(congruent)
-    figure = shown(accumulator.ResponseTimePlot(), subject, 2)
+    figure = shown(cued_plots.ResponseTimePlot(), subject, 2)
     assert_bars(ends(figure), [[-scale], [scale]] * counts, scale * np.sqrt(counts))
 
     starts = subject.observed.quantile_bins(longest, 5)[0] * longest / 40
@@ -214,7 +214,7 @@ def test_a_cued_subject():
     right, wrong = (
         accuracy(table[side * table["signed"] > 0].groupby("fifth")["correct"]) for side in (1, -1)
     )
-    figure = shown(accumulator.CueEffectPlot(), subject.cue_effect)
+    figure = shown(cued_plots.CueEffectPlot(), subject.cue_effect)
     assert_bars(ends(figure), right[0] - wrong[0], np.hypot(right[1], wrong[1]), (-1, 1))
 
 
@@ -229,15 +229,15 @@ def test_a_cued_group():
         subjects[str(more)] = replace(ann, name=str(more), fits=fits, observed=observed)
     result = replace(cued.result(), subjects=subjects)
 
-    figure = shown(accumulator.GainPlot(), result)
+    figure = shown(cued_plots.GainPlot(), result)
     interval = stats.ttest_1samp(gains, 0).confidence_interval()
     np.testing.assert_allclose(ends(figure, series="group mean").ravel(), interval, atol=1e-4)
     effects = np.array([subject.cue_effect["observed"] for subject in subjects.values()])
-    figure = shown(accumulator.CueEffectPlot(), result.group.cue_effect)
+    figure = shown(cued_plots.CueEffectPlot(), result.group.cue_effect)
     assert_bars(ends(figure), effects.mean(axis=0), stats.sem(effects), (-1, 1))
     # AIC is twice a log-likelihood, and the bars reach two SDs of that.
     lead = ann.fits["matched_diffusion"].aic - ann.fits["accumulator"].aic
-    figure = shown(accumulator.LeadPlot(), result)
+    figure = shown(cued_plots.LeadPlot(), result)
     assert_bars(ends(figure, series="matched diffusion"), [lead] * 3, [2 * 2 * 3.0] * 3)
 
 

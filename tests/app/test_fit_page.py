@@ -329,7 +329,7 @@ def test_a_modulator_is_asked_for_by_menu_and_outlasts_a_refit_and_a_save(page):
     analysis, layout = page
     trials = experiment([Kind(choice=0.4)], 400, seed=1)
     drop(analysis, "pupil.csv", trials.table.join(trials.extras).to_csv(index=False))
-    menu = options(layout, "column")
+    [menu] = (o for o in layout.select(Options) if "pupil" in o.labels and o.setting == "column")
     menu._handle_msg([menu.labels.index("pupil")])
     expected = cs.fit(analysis.result.trials, modulator="pupil").analyses["modulator"].verdict
     assert analysis.tab == "modulator" and expected[:30] in shown(layout)

@@ -91,7 +91,7 @@ def test_subjects_numbered_within_groups_by_button_and_by_menu(fit):
     fit.see("480 trials of 4 subjects")
     fit.click("▸ trials.csv")
     fit.see("--within group")
-    fit.page.get_by_label("Within").select_option(label="(none)")
+    fit.page.get_by_label("Within", exact=True).select_option(label="(none)")
     fit.see("480 trials of 2 subjects")
 
 

@@ -27,10 +27,13 @@ ENDLESS = """if True:
     from choicescope_app.cli import main
     from choicescope_app.widgets import job
     make, job.LONG_SECONDS = Likelihood.__init__, 0.5
+    class Endless(list):
+        def __iter__(self):
+            return itertools.cycle(self[:])
     def endless(self, model, terms, *rest):
         make(self, model, terms, *rest)
         if model.name == "BMBU":
-            self._blocks = itertools.cycle(self._blocks)
+            self._blocks = Endless(self._blocks)
     Likelihood.__init__ = endless
     sys.exit(main(["serve", "--no-browser", "--port", "0"]))
 """

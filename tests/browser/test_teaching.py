@@ -128,7 +128,7 @@ def test_the_accumulator_page_from_the_papers_figure_to_the_grid(visitor):
     with visitor.page.expect_download() as download:
         visitor.page.get_by_role("button", name="CSV").first.press("Enter")
     saved = download.value.path().read_text(encoding="utf-8")
-    assert f'"c 0.65, h 0.65",0.65,0.65,{expected.p_correct:g}' in saved
+    assert f',incongruent,0.65,0.65,{expected.p_correct:g},"c 0.65, h 0.65"' in saved
 
 
 def test_a_lesson_goes_from_prediction_to_explanation_and_its_link_returns_there(visitor):

@@ -187,7 +187,7 @@ def test_recovery_improves_with_more_trials():
     assert many.sum(axis=1).tolist() == pytest.approx([1, 1, 1])
     assert np.trace(many) > max(np.trace(few), 2.3)
     assert plan.accuracy().query("trials == 832")["aic"].tolist() == np.diag(many).tolist()
-    assert f"{np.trace(many) / 3:.0%} with 832" in plan._repr_html_()
+    assert f"{np.diag(many).min():.0%} with 832" in plan._repr_html_()
 
 
 def test_recovery_of_identical_observers_on_a_limit():

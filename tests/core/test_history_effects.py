@@ -196,7 +196,8 @@ def test_the_groups_table_marks_only_a_sure_winner(subjects, runs, marked):
 def test_an_attracted_group_has_no_relativist_and_opens_with_att():
     result = cs.fit(experiment([KINDS["attracted"]] * 8 + [Kind()] * 3, 400))
     assert result.group.halves["relativists"] == []
-    assert "Relativists (n = 0)" in report(result)
+    html = report(result)
+    assert "All (n = 11)" in html and "Relativists (n" not in html
     attracted = [s for s in result.subjects.values() if s.best == "ATT"]
     assert attracted and all("ATT" in SliderFit.of(s).models for s in attracted)
 
