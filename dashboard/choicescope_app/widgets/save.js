@@ -142,10 +142,19 @@ function fillHeader(el, tip, ask) {
   }
 }
 
+// Bokeh skips a resize if it has already measured the new size while rendering something else.
+function keepLaidOut(plot) {
+  const differs = (side) => plot.layout.bbox[side] != plot.bbox[side]
+  new ResizeObserver(() => {
+    if (plot.layout && plot.is_displayed && ["width", "height"].some(differs)) plot.compute_layout()
+  }).observe(plot.el)
+}
+
 export function render({ model, el, view }) {
   const plot = view.parent.child_views.find((each) => each.canvas_view)
   const name = fillHeader(el, model.tip, (format) => model.send_msg(format))
   view.on_change(plot.model.title.properties.text, () => name(plot))
   name(plot)
   model.on("msg:custom", ({ format, ...content }) => save(plot, format, content))
+  keepLaidOut(plot)
 }
