@@ -10,7 +10,7 @@ from tests.studies import NAMES, quantities, study
 import choicescope as cs
 from benchmarks.measure import Row
 
-STUDIES = 100
+STUDIES = 200
 # What the condition changes with, the subjects, and each one's runs of 26 trials.
 DESIGNS = {
     "One subject, 1,040 trials, interleaved": ("trials", 1, 40),
@@ -29,12 +29,13 @@ def run() -> Iterator[Row]:
 
 def _typical(rng: np.random.Generator) -> np.ndarray:
     """Each study has values of its own, and its second condition differs from its first."""
-    first = rng.normal(np.log([0.7, 0.8, 2.2]), [0.3, 0.5, 0.3])
-    return np.exp([first, rng.normal(first, 0.3)])
+    spread = [0.3, 0.5, 0.3]
+    first = rng.normal(np.log([0.7, 0.8, 2.2]), spread)
+    return np.exp([first, rng.normal(first, spread)])
 
 
 def _shares(held: list[dict[str, bool]]) -> str:
-    return ", ".join(f"{name} {share:.0%}" for name, share in pd.DataFrame(held).mean().items())
+    return ", ".join(f"{name} {share:.1%}" for name, share in pd.DataFrame(held).mean().items())
 
 
 def _held(table: pd.DataFrame, truth: dict[str, float]) -> dict[str, bool]:
@@ -67,7 +68,7 @@ def no_difference(name: str) -> Iterator[Row]:
         differences = cs.fit(trials, "BFW", by="cond").analyses["by"].differences
         held.append(_held(differences, {"stimulus_history": 0, "choice_history": 0}))
         claims.append(differences["p"].min() < 0.05)
-    yield Row(f"{name}: no difference", f"{_shares(held)}; one is claimed in {np.mean(claims):.0%}")
+    yield Row(f"{name}: no difference", f"{_shares(held)}; one is claimed in {np.mean(claims):.1%}")
 
 
 def population() -> Row:

@@ -4,8 +4,8 @@ A cell is one subject's trials at one level. The logarithm of each of its parame
 
     prior centre + the level's effect + the subject's effect + the cell's own,
 
-each normal. The cells' effects have a spread for each level. The subjects' are there only if a
-subject has several cells, and a lone subject has only the levels'.
+each normal. The subjects' effects are there only if a subject has several cells. Then the cells'
+share one spread, and otherwise each level has its own. A lone subject has only the levels' effects.
 
 The sampler is Metropolis within Gibbs, in many chains at once. It alternates moves that change the
 cells' values with exact draws that leave them alone (Yu and Meng 2011). So it mixes well both where
@@ -173,11 +173,13 @@ class _Chains:
         if len(subjects) == 1:
             self._levels.values[:, level] = start
             return
-        own = effects(cells, level, SPREAD_SD)
+        paired = len(subjects) < len(cells)
+        # Paired data hardly tell the levels' spreads apart, so several would only add their priors.
+        own = effects(cells, 0 * level if paired else level, SPREAD_SD)
         own.values[:] = start
         self._random.append(own)
         self._pairs.append((self._levels, levels, own, level))
-        if len(subjects) < len(cells):
+        if paired:
             shared = effects(subject, 0 * subjects, SPREAD_SD)
             self._random.append(shared)
             self._pairs += [
