@@ -35,9 +35,7 @@ def run() -> Iterator[Row]:
     yield Row("Four fits, 208 trials", ours, PEER, theirs)
 
     one = cs.simulate_trials(seed=2027)
-    yield Row(
-        "The same through `cs.fit`, with the bias and lapse check", timed(lambda: cs.fit(one))
-    )
+    yield Row("The default fit of the same", timed(lambda: cs.fit(one)))
     yield Row("One subject with intervals", timed(lambda: cs.fit(one, intervals=True)))
     subject = cs.fit(one).subjects["1"]
     yield Row("Likelihood surface, 25 × 25", timed(subject.surface))

@@ -65,7 +65,7 @@ def add_folder(folder: Path) -> None:
 
 def check_folder(folder: Path) -> None:
     if not folder.is_dir():
-        raise InputError(f"There is no folder {folder}. Give --lessons a folder of lesson files.")
+        raise InputError(f"{folder} is no folder. Give --lessons a folder of lesson files.")
     found, problems = _read_folder(folder)
     if problems:
         raise InputError("\n".join(problems))

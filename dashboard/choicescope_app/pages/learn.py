@@ -171,7 +171,8 @@ def _prediction(state: State, lesson: Lesson) -> Markup:
     """The reader's answer, and at the end the right one."""
     answer = dict(enumerate(lesson.answers, 1)).get(state.answer)
     if state.step == "explain":
-        lead = "You were right:" if state.answer == lesson.right else "The answer:"
+        otherwise = "You predicted otherwise. The answer:" if answer else "The answer:"
+        lead = "You were right:" if state.answer == lesson.right else otherwise
         answer = lesson.answers[lesson.right - 1]
     elif state.step == "try" and answer:
         lead = "You predicted:"

@@ -22,8 +22,10 @@ from choicescope_app.state import State
 from choicescope_app.widgets.layout import Text, box
 
 ELSEWHERE = """<div class="welcome"><h3>{0} runs on your own computer</h3>
-<p>It needs libraries that a browser lacks. In a copy of choicescope, run
-<code>pip install .</code> and then <code>choicescope</code>.</p></div>"""
+<p>It needs libraries that a browser lacks, so this site reads no files. In a copy of choicescope,
+run <code>pip&nbsp;install&nbsp;.</code> and then <code>choicescope</code>.</p>
+<p>If you did the task, choose <b>Download CSV</b> there, and send the file to your teacher.</p>
+</div>"""
 
 
 Send = Callable[[str, dict[str, bytes]], None]
