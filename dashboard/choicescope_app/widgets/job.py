@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from asyncio import AbstractEventLoop
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import Context
@@ -23,6 +24,8 @@ Outcome = TypeVar("Outcome")
 
 SECONDS_BETWEEN_REPORTS = 0.2
 LONG_SECONDS = 5
+# How long work runs before it lets the pages go first, and the longest that it then waits.
+TURN_SECONDS, MOST_WAIT = 0.004, 0.1
 # Set as the server stops, which ends all work.
 STOPPING = threading.Event()
 JOBS_PER_VISITOR = 2
@@ -104,7 +107,7 @@ class Run:
 
     def __init__(self, job: Job, stopped: Callable[[], None]) -> None:
         self._job, self._document, self.stopped = job, pn.state.curdoc, stopped
-        self._started = self._reported = time.monotonic()
+        self._started = self._reported = self._turn = time.monotonic()
         self._share = 0.0
         self._context: Any = self._document and self._document.session_context
         self.served = bool(self._context)
@@ -127,6 +130,19 @@ class Run:
             self._reported = now
             news = {"share": self._share, "long": now - self._started > LONG_SECONDS}
             self.on_page(self._job.param.update, news)
+        if self.served and now - self._turn > TURN_SECONDS:
+            self._give_way()
+
+    def _give_way(self) -> None:
+        """Python would share its time evenly, and a class's sliders need more than half."""
+        caught_up = threading.Event()
+        self._loop.call_soon_threadsafe(caught_up.set)
+        caught_up.wait(MOST_WAIT)
+        self._turn = time.monotonic()
+
+    @property
+    def _loop(self) -> AbstractEventLoop:
+        return self._context.server_context.application_context.io_loop.asyncio_loop
 
     def on_page(self, act: Callable[[Any], object], value: object) -> None:
         """Call ``act(value)`` where it may touch the page, unless the run is over by then."""
@@ -146,8 +162,7 @@ class Run:
         elif self.wanted:
             # Added from this thread, a callback is lost if the page is just then sending what it
             # held back.
-            loop = self._context.server_context.application_context.io_loop.asyncio_loop
-            loop.call_soon_threadsafe(self._add_callback, if_wanted, context=fresh)
+            self._loop.call_soon_threadsafe(self._add_callback, if_wanted, context=fresh)
 
     def _add_callback(self, callback: Callable[[], None]) -> None:
         if self.wanted:
