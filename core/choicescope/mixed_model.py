@@ -44,7 +44,8 @@ class Sums(NamedTuple):
         known = np.isfinite(y)
         lagged = np.zeros(y.shape[1:] if alone.any() else ())
         if (needed := alone & known.any(axis=0)).any():
-            lagged[needed] = _lagged(x, y[:, needed])
+            blocks = np.array_split(y[:, needed], 1 + needed.sum() // 256, axis=1)
+            lagged[needed] = np.concatenate([_lagged(x, block) for block in blocks])
         if known.all():
             of_x = powers.sum(axis=1)
         else:
