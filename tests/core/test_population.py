@@ -75,10 +75,10 @@ def test_the_sampler_finds_the_exact_posterior_of_a_paired_difference(error):
     data = rng.normal(0, 0.6, n)[subject] + rng.normal(0.4 * level, np.hypot(0.2, error))
     draws = sampler.sample(Normal(data, error), subject, level, seed=0, needed=1000)
 
-    # Given the three SDs all is normal, so they alone need integrating.
-    same, sds = subject[:, None] == subject, np.abs(rng.normal(size=(60_000, 3)))
+    # Given the two SDs all is normal, so they alone need integrating.
+    same, sds = subject[:, None] == subject, np.abs(rng.normal(size=(60_000, 2)))
     of_level, contrast = 1.5**2 * (level[:, None] == level), 1.5**2 * (2 * level - 1)
-    own = (sds[:, 1 + level, None] ** 2 + error**2) * np.eye(2 * n)
+    own = (sds[:, 1:, None] ** 2 + error**2) * np.eye(2 * n)
     covariance = of_level + sds[:, :1, None] ** 2 * same + own
     precision = np.linalg.inv(covariance)
     weight = np.exp(-(data @ precision @ data + np.linalg.slogdet(covariance)[1]) / 2)
