@@ -102,7 +102,8 @@ def serve(
     deadline = threading.Timer(SECONDS_TO_STOP, os._exit, [0])
     deadline.daemon = True
     deadline.start()
-    server.stop()
+    # Waiting would run the loop again, and Bokeh then fails on a tab that is just closing.
+    server.stop(wait=False)
 
 
 def _session() -> None:

@@ -101,7 +101,7 @@ def _evidence(heights: Floats, steps: int) -> Markup:
     """A trace from 0, between thresholds at ±1, on an axis of so many steps."""
     left, width, reach = PLACES[-1] - 30, 48, 20
     x = left + width * np.arange(len(heights) + 1) / steps
-    y = MIDDLE - reach * np.append(0, heights).clip(-1.4, 1.4)
+    y = MIDDLE - reach * np.pad(heights, (1, 0)).clip(-1.4, 1.4)
     points = " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True))
     parts = [html('<polyline points="{}" fill="none" stroke="{}"/>', points, theme.COMBINED)]
     for name, level in zip(IMAGES, (MIDDLE - reach, MIDDLE + reach), strict=True):
