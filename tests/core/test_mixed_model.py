@@ -9,8 +9,9 @@ from scipy.signal import lfilter
 from statsmodels.stats.anova import AnovaRM
 from statsmodels.stats.multitest import multipletests
 
+from choicescope.arrays import holm
 from choicescope.mixed_model import Sums, mixed_model
-from choicescope.signals.analysis import holm, repeated_measures_anova
+from choicescope.signals.analysis import repeated_measures_anova
 from choicescope.signals.fmri.brain import clusters
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from choicescope.arrays import Bools, Floats, Ints, ratio
+from choicescope.arrays import Bools, Floats, Ints, holm, ratio
 from choicescope.criterion.analysis.diagnostics import (
     BINS,
     LEVELS,
@@ -103,19 +103,6 @@ def _effect(scores: Floats) -> Effect:
     epsilon = ratio(np.trace(covariance) ** 2, df * (covariance**2).sum())
     p, corrected = (float(fdtrc(e * df, e * df_error, f)) for e in (1, epsilon))
     return Effect(f, df, df_error, p, corrected, subjects)
-
-
-def holm(p: Floats) -> Floats:
-    """Holm's p-values, which bound the chance of any false positive however tests are related.
-
-    NaN is not counted as a test.
-    """
-    flat = np.ravel(p)
-    tests = np.count_nonzero(~np.isnan(flat))
-    order = np.argsort(flat)[:tests]
-    corrected = np.full(flat.shape, np.nan)
-    corrected[order] = np.maximum.accumulate(flat[order] * np.arange(tests, 0, -1)).clip(max=1)
-    return corrected.reshape(np.shape(p))
 
 
 ALPHA = 0.05

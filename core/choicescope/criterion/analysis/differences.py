@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr, stdtrit
 
-from choicescope.arrays import Floats
+from choicescope.arrays import Floats, holm
 from choicescope.criterion.analysis.cells import Cell
 from choicescope.criterion.analysis.history_regression import FINDINGS
 from choicescope.criterion.fitting.sampler import Interval
@@ -74,5 +74,4 @@ def _t_test(source: str, first: list[Cell], second: list[Cell]) -> tuple[float, 
 
 def _corrected(differences: pd.DataFrame) -> pd.DataFrame:
     """With Holm's p-values."""
-    p = differences["p"].sort_values()
-    return differences.assign(p=(p * np.arange(len(p), 0, -1)).cummax().clip(upper=1))
+    return differences.assign(p=holm(differences["p"].to_numpy()))

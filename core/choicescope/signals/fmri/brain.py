@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from choicescope.arrays import Floats, Ints
+from choicescope.arrays import Floats, Ints, holm
 from choicescope.batch import Progress
 from choicescope.errors import InputError
 from choicescope.export import to_csv, to_json
@@ -17,7 +17,7 @@ from choicescope.mixed_model import Sums, mixed_model
 from choicescope.output import Output, is_kind
 from choicescope.parameters import Parameter
 from choicescope.results import Result
-from choicescope.signals.analysis import fitted_models, holm, z_by_row
+from choicescope.signals.analysis import fitted_models, z_by_row
 from choicescope.signals.fmri import LONGEST_RUN
 from choicescope.signals.fmri.cleaning import DROP, HIGH_PASS
 from choicescope.signals.fmri.runs import Run, check_grid, find_runs, nibabel, opened
