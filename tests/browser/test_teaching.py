@@ -119,7 +119,8 @@ def test_the_accumulator_page_from_the_papers_figure_to_the_grid(visitor):
     visitor.choose("Incongruent")
     moved = {"anticipated_coherence": 0.81, "retrieval_steps": 26, "memory_gain": 1.01}
     moved["visual_gain"] = 3
-    expected = summarise(simulate(Settings(congruent=False, threshold=10.1, **moved), seed=1))
+    settings = Settings(congruent=False, threshold=10.1, **moved)
+    expected = summarise(simulate(settings, seed=1))
     times = pytest.approx(expected.other_times)
     visitor.wait(lambda: visitor.plot("each choice")["other"]["y"] == times)
 
@@ -128,7 +129,8 @@ def test_the_accumulator_page_from_the_papers_figure_to_the_grid(visitor):
     with visitor.page.expect_download() as download:
         visitor.page.get_by_role("button", name="CSV").first.press("Enter")
     saved = download.value.path().read_text(encoding="utf-8")
-    assert f',incongruent,0.65,0.65,{expected.p_correct:g},"c 0.65, h 0.65"' in saved
+    cell = summarise(simulate(settings, trials=1000, seed=1))
+    assert f',incongruent,0.65,0.65,{cell.p_correct:g},"c 0.65, h 0.65"' in saved
 
 
 def test_a_lesson_goes_from_prediction_to_explanation_and_its_link_returns_there(visitor):

@@ -113,13 +113,22 @@ def test_a_slider_morphs_the_same_trials():
     assert abs(np.corrcoef(before, simulate(Settings(), seed=1).dv[-1])[0, 1]) < 0.1
 
 
-def test_a_sweep_is_a_simulation_per_cell():
-    settings = Settings(congruent=False, threshold=8)
-    grid = sweep(settings, [0.5, 0.8], [0.55, 0.7, 0.9])
-    cell = summarise(simulate(replace(settings, cue=0.8, coherence=0.7), trials=500))
-    assert grid.p_correct.shape == (2, 3)
-    assert grid.p_correct[1, 1] == cell.p_correct
-    assert grid.mean_decision_sample[1, 1] == cell.mean_decision_sample
+@pytest.mark.parametrize(
+    "settings",
+    [
+        Settings(congruent=False, threshold=8),
+        Settings(retrieval_steps=1, anticipated_coherence=0.5, memory_gain=2),
+        Settings(retrieval_steps=100, carry_over=0.3, visual_gain=0),
+        Settings(threshold=100, carry_over=0),
+    ],
+)
+def test_a_sweep_is_a_simulation_per_cell(settings):
+    cues, coherences = [0.5, 0.8], [0.5, 0.7, 0.95]
+    grid = sweep(settings, cues, coherences)
+    for i, j in np.ndindex(2, 3):
+        cell = summarise(simulate(replace(settings, cue=cues[i], coherence=coherences[j]), 500))
+        assert grid.p_correct[i, j] == cell.p_correct
+        np.testing.assert_equal(grid.mean_decision_sample[i, j], cell.mean_decision_sample)
 
 
 def test_with_no_decision_there_is_no_decision_time():

@@ -59,7 +59,8 @@ def test_the_lag_map_agrees_with_the_lag_plot(sigma_stm):
     for (row, column), effect in np.ndenumerate(lag_one_map(sigma_stm, spreads, leaks)):
         values = {"sigma_stm": sigma_stm, "sigma_ltc": spreads[column], "r": leaks[row]}
         p_large = MODELS["BFW"].predict(people.history, values).p_large
-        assert effect == pytest.approx(people.diagnostics.part_correlations(p_large)[0])
+        exact = people.diagnostics.part_correlations(p_large)[0]
+        assert effect == pytest.approx(exact, abs=1e-6)
 
 
 def test_letters_stand_for_the_nearest_ring():

@@ -16,6 +16,11 @@ def test_the_normal_distribution_is_right_into_both_tails():
     assert normal.cdf(0) == 0.5 and normal.log_cdf(0) == np.log(0.5)
 
 
+def test_the_table_is_right_to_a_millionth():
+    z = np.append(np.random.default_rng(0).uniform(-7, 7, 20_000), Z[~np.isnan(Z)])
+    np.testing.assert_allclose(normal.rough_cdf(z), special.ndtr(z), rtol=0, atol=1e-6)
+
+
 def test_scipy_is_used_where_it_is_installed():
     assert normal.ndtr is special.ndtr and normal.log_ndtr is special.log_ndtr
 

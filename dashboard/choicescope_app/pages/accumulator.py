@@ -52,8 +52,9 @@ TABS = {
     "grid": Tab(
         "Cue × coherence",
         showing(accumulator.accuracy_map, accumulator.time_map),
-        f"{MANY} in each cell; the ring marks the sliders. An undecided trial counts as wrong, "
-        "and has no decision time.",
+        f"Each cell has {accumulator.MAP_TRIALS:,} trials, so it may differ a little "
+        "from Decisions. The ring marks the sliders. An undecided trial counts as wrong, and has "
+        "no decision time.",
     ),
 }
 

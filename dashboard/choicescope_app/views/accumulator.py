@@ -37,6 +37,8 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "Strong cue, vision disagrees": {"cue": 0.8, "coherence": 0.65, "congruent": False},
 }
 LEVELS = (0.5, 0.65, 0.8, 0.95)
+# In each cell of the maps. With as many as the other plots have, a slider would lag in a browser.
+MAP_TRIALS = 1000
 
 
 @lru_cache(maxsize=2)
@@ -188,4 +190,4 @@ def _over_conditions(plot: ConditionMap, outcome: str, pattern: str) -> View:
 
 @lru_cache(maxsize=32)
 def _sweep(settings: Settings, seed: int) -> Grid:
-    return sweep(settings, LEVELS, LEVELS, int(TRIALS.default), seed)
+    return sweep(settings, LEVELS, LEVELS, MAP_TRIALS, seed)

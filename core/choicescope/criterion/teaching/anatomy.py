@@ -12,7 +12,7 @@ from choicescope.criterion.memory import LEAK, SIGMA_LTC, SIGMA_STM, working_mem
 from choicescope.criterion.model import GUESS_BIAS, LAPSE, Model, finite
 from choicescope.criterion.models import bfw, nbfw
 from choicescope.criterion.teaching.observers import ring_size_observers
-from choicescope.normal import ndtr
+from choicescope.normal import rough_cdf
 
 # A density without spread is drawn this narrow.
 NARROWEST = 1e-3
@@ -95,7 +95,7 @@ def lag_one_map(sigma_stm: float, sigma_ltc: Floats, r: Floats) -> Floats:
     observed = ring_size_observers()
     history = observed.history.take(observed.history.scorable)
     noise = np.asarray(finite(SIGMA_STM, sigma_stm, history.unit))
-    q = ndtr(bfw.rule(history, noise, sigma_ltc[:, None, None], r[:, None]).probit)
+    q = rough_cdf(bfw.rule(history, noise, sigma_ltc[:, None, None], r[:, None]).probit)
     # As `Diagnostics.part_correlations`, but for one lag, which here every trial has.
     draws = (1 - 1 / q.shape[-1]) * (q * (1 - q)).sum(axis=-1)
     spread = np.sqrt(q.shape[-1] * q.var(axis=-1) + draws)
