@@ -10,7 +10,8 @@ from tests.studies import NAMES, quantities, study
 import choicescope as cs
 from benchmarks.measure import Row
 
-STUDIES = 200
+# Intervals of differences are a little cautious, and it takes many studies to say by how much.
+STUDIES, STUDIES_OF_DIFFERENCES = 200, 1000
 # What the condition changes with, the subjects, and each one's runs of 26 trials.
 DESIGNS = {
     "One subject, 1,040 trials, interleaved": ("trials", 1, 40),
@@ -45,7 +46,7 @@ def _held(table: pd.DataFrame, truth: dict[str, float]) -> dict[str, bool]:
 
 def known_truth(name: str) -> Iterator[Row]:
     differences, levels = [], []
-    for seed in range(STUDIES):
+    for seed in range(STUDIES_OF_DIFFERENCES):
         typical = _typical(np.random.default_rng([1, seed]))
         found = cs.fit(study(typical, *DESIGNS[name], seed), "BFW", by="cond").analyses["by"]
         a, b = map(quantities, typical)

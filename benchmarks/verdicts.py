@@ -22,6 +22,15 @@ from choicescope.signals.recording import Recording
 OBSERVERS = {200: 100, 1000: 100, 10_000: 40}
 SUSPECT, SECOND_LOOK = 0.07, 120
 GROUPS, RATIO_GROUPS, GROUP_SIZE = 200, 300, 12
+FAINT = Kind(drift=0.4, time_constant=12)
+QUICK_DRIFTS = {
+    "a faint, quick drift": FAINT,
+    "a strong, quick drift": FAINT._replace(drift=0.8),
+    "a faint, quick drift and repetition": FAINT._replace(choice=0.3),
+    "a faint, quick drift and repulsion": FAINT._replace(stimulus=-0.3),
+}
+# The method changes at 400, 500, 2,500 and 5,000 trials, and is weakest near those.
+LENGTHS = (400, 500, 1000, 2500, 5000, 5200, 10_000)
 NESTED = (
     ("BLW", {"sigma_ltc": 0}, "no history"),
     ("BLW", {"sigma_ltc": 0.2}, "weak history"),
@@ -75,7 +84,9 @@ def _rejected(p: ArrayLike) -> str:
 
 def p_values() -> Iterator[Row]:
     """The share below 0.05 where there is nothing to find."""
-    for check in history_tests, likelihood_ratios, rankings, modulation, permutations, signals:
+    yield from history_tests()
+    yield from quick_drifts()
+    for check in likelihood_ratios, rankings, modulation, permutations, signals:
         yield from check()
 
 
@@ -84,7 +95,7 @@ def history_tests() -> Iterator[Row]:
     for name, kind, trials in (
         ("static", Kind(), 200),
         ("drifting", KINDS["drifting"], 1000),
-        ("faintly and quickly drifting", Kind(drift=0.4, time_constant=12), 1000),
+        ("faintly and quickly drifting", FAINT, 1000),
     ):
         effects = _effects(experiment([kind] * GROUPS * GROUP_SIZE, trials, seed=(21, trials)))
         groups = [effects[i::GROUPS] for i in range(GROUPS)]
@@ -94,6 +105,20 @@ def history_tests() -> Iterator[Row]:
             p = [mean_effect(source, group).p for group in groups]
             yield Row(f"A group's mean {source} history, {name}", _rejected(p))
         yield Row(f"Changing sensitivity, {name}", _rejected([each.trend_p for each in effects]))
+
+
+def quick_drifts() -> Iterator[Row]:
+    """These are the most like repetition."""
+    for (name, kind), trials in product(QUICK_DRIFTS.items(), LENGTHS):
+        effects = [
+            each
+            for i, sequence in enumerate(SEQUENCES)
+            for each in _effects(experiment([kind] * SECOND_LOOK, trials, (22, i), sequence))
+        ]
+        for source in "stimulus", "choice":
+            if kind.truth[source] == "none":
+                p = [getattr(each, source).p for each in effects]
+                yield Row(f"{source.capitalize()} history, {name}, {trials:,} trials", _rejected(p))
 
 
 def likelihood_ratios() -> Iterator[Row]:

@@ -82,6 +82,22 @@ def test_drift_does_not_pass_for_history():
     assert sum(e.stimulus.found for e in each) <= 6 and sum(e.choice.found for e in each) <= 6
 
 
+def test_a_faint_quick_drift_does_not_pass_for_repetition_in_a_long_experiment():
+    each = effects_of(experiment([Kind(drift=0.4, time_constant=12)] * 50, 2400, seed=2))
+    assert sum(e.stimulus.found for e in each) <= 4 and sum(e.choice.found for e in each) <= 4
+
+
+def test_a_finer_grid_of_drifts_changes_no_weight(monkeypatch):
+    trials = experiment([Kind(drift=0.48, time_constant=17)] * 3, 10_000, seed=3)
+    usual = effects_of(trials)
+    monkeypatch.setattr(drift, "GROWTH", 2.5)
+    monkeypatch.setattr(drift, "ENOUGH_CELLS", 30)
+    for ours, finer in zip(usual, effects_of(trials), strict=True):
+        error = finer.choice.fading_error
+        assert ours.choice.fading == pytest.approx(finer.choice.fading, abs=0.15 * error)
+        assert ours.choice.fading_error == pytest.approx(error, rel=0.1)
+
+
 def test_the_weights_and_the_drift_come_back():
     result = cs.fit(experiment([Kind(stimulus=-0.4, choice=0.3, drift=0.8)] * 8, 2500), "SC")
     weights = cs.history_weights(result)

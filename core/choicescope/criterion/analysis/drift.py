@@ -9,6 +9,7 @@ repetition. The result is an average over a grid of the drift's SD and time cons
 drift, weighted by evidence.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -22,19 +23,38 @@ from choicescope.criterion.fitting.likelihood import density_ratio
 
 # The grid's range: the SD in probits, and the time constant in trials.
 SDS, TIME_CONSTANTS = (0.1, 1.6), (12, 768)
+# With more trials than this, a quick drift can pass for repetition in the average, since the prior
+# makes light of it. So the rivals are kept too.
+SHORT = 400
 # With more trials than this, the misfit of a rough grid would pass for history. So the grid is made
-# twice as fine, and the drift may also start afresh in each run.
-LONG = 500
-# The prior odds of that against a smooth drift.
+# twice as fine, and may be again each time that the trials grow fivefold.
+LONG, GROWTH = 500, 5
+# The drift may then also start afresh in each run, with these prior odds against a smooth drift.
 AFRESH_ODDS = 0.3
-# Of drift against none. At even odds, a subject without drift leans towards seeming to alternate.
+# With more trials than this, the grid also has drifts that are twice as quick. With fewer, a strong
+# one of those, together with alternation, would fit too well.
+VERY_LONG = 5000
+# The prior odds of drift. At even odds, a subject without it leans towards seeming to alternate.
 PRIOR_ODDS = 0.5
 # The grid is explored outward from its best cell, until the log evidence has fallen this far.
 WORTH_EXPLORING = 2.5
+# A peak of this many cells needs no finer ones.
+ENOUGH_CELLS = 8
 TOLERANCE, MOST_STEPS = 0.05, 50
 
 _Cell = tuple[int, int, bool]
 """The places of an SD and a time constant in the grid, and whether the drift starts afresh."""
+
+
+class Rivals(NamedTuple):
+    """The regression under each drift that was tried, and under none.
+
+    ``shortfall`` is twice the log evidence by which each falls short of the best.
+    """
+
+    means: Floats
+    covariances: Floats
+    shortfall: Floats
 
 
 class Posterior(NamedTuple):
@@ -50,6 +70,8 @@ class Posterior(NamedTuple):
         The likeliest SD of the drift, if there is any.
     drift, error : (trials,)
         The mean of d, and the standard error of d plus the intercept.
+    rivals
+        None in a short experiment.
     """
 
     mean: Floats
@@ -58,6 +80,7 @@ class Posterior(NamedTuple):
     drift_sd: float
     drift: Floats
     error: Floats
+    rivals: Rivals | None
 
 
 class _Mode(NamedTuple):
@@ -108,64 +131,103 @@ def probit_with_drift(
     ``run`` counts up wherever a run starts.
     """
     regression = _Regression(x, 1 / prior_sd**2, sign)
-    static = regression.mode(
-        None, _Mode(0, np.zeros(len(x)), np.eye(len(x)), *np.zeros((3, len(sign))))
-    )
-    fineness = 2 if len(sign) > LONG else 1
-    sds = np.geomspace(*SDS, 4 * fineness + 1)
-    times = np.geomspace(*TIME_CONSTANTS, 3 * fineness + 1)
-    # A drift that is slower than the experiment is only an intercept.
-    times = times[: max(2, np.count_nonzero(times < 1.2 * len(sign)))]
-    # A fast drift is hard to tell from repetition, so the prior leans to slower ones.
-    of_time = np.sqrt(times) / np.sqrt(times).sum()
-    modes: dict[_Cell, _Mode] = {}
-
-    def precision(cell: _Cell) -> _Precision:
-        i, j, afresh = cell
-        # At its slowest, a drift that starts afresh is a lean that holds for the run.
-        time = 1e5 if afresh and j == len(times) - 1 else times[j]
-        return _Precision.of(sds[i], trial / time + 30 * afresh * run)
-
-    def likeliest(cells: Iterable[_Cell]) -> _Cell:
-        return max(cells, key=lambda cell: modes[cell].log_evidence)
-
-    def explore(starts: set[_Cell], origin: _Mode) -> None:
-        modes.update({cell: regression.mode(precision(cell), origin) for cell in sorted(starts)})
-        frontier = starts
-        while frontier:
-            i, j, afresh = cell = likeliest(frontier)
-            frontier.remove(cell)
-            if modes[cell].log_evidence < modes[likeliest(modes)].log_evidence - WORTH_EXPLORING:
-                return
-            for k, m in (i + 1, j), (i - 1, j), (i, j + 1), (i, j - 1):
-                near = k, m, afresh
-                if near not in modes and 0 <= k < len(sds) and 0 <= m < len(times):
-                    modes[near] = regression.mode(precision(near), modes[cell])
-                    frontier.add(near)
-
-    explore({(2 * fineness, fineness, False)}, static)
-    i, j, _ = best = likeliest(modes)
-    drifts = modes[best].log_evidence > static.log_evidence
+    grid = _Grid(regression, trial, run)
+    grid.explore({grid.middle}, grid.static)
+    i, j, _ = best = grid.likeliest(grid.modes)
+    drifts = grid.modes[best].log_evidence > grid.static.log_evidence
     if drifts and len(sign) > LONG and run[0] != run[-1]:
-        explore({(i, j, True), (i, len(times) - 1, True)}, modes[best])
+        grid.explore({(i, j, True), (i, len(grid.times) - 1, True)}, grid.modes[best])
 
-    every = [static, *modes.values()]
+    every = [grid.static, *grid.modes.values()]
     log_evidence = np.array([mode.log_evidence for mode in every])
-    odds = [of_time[j] / len(sds) * (AFRESH_ODDS if afresh else 1) for _, j, afresh in modes]
-    log_evidence[1:] += np.log(PRIOR_ODDS) + np.log(odds)
-    weight = softmax(log_evidence)
+    weight = softmax(log_evidence + np.log([1, *map(grid.odds, grid.modes)]))
     betas = np.array([mode.beta for mode in every])
+    covariances = np.array([mode.covariance for mode in every])
     mean = weight @ betas
     between = ((betas - mean).T * weight) @ (betas - mean)
-    best = likeliest(modes)
+    rivals = Rivals(betas, covariances, 2 * (log_evidence.max() - log_evidence))
+    best = grid.likeliest(grid.modes)
     return Posterior(
         mean,
-        np.tensordot(weight, [mode.covariance for mode in every], 1) + between,
+        np.tensordot(weight, covariances, 1) + between,
         float(1 - weight[0]),
-        float(sds[best[0]]),
+        float(grid.sds[best[0]]),
         weight @ np.array([mode.drift for mode in every]),
-        regression.error(precision(best), modes[best]),
+        regression.error(grid.precision(best), grid.modes[best]),
+        rivals if len(sign) > SHORT else None,
     )
+
+
+class _Grid:
+    """The drifts that may be tried, and the regression under those that have been."""
+
+    def __init__(self, regression: "_Regression", trial: Ints, run: Ints) -> None:
+        self._regression, self._trial, self._run = regression, trial, run
+        k, trials = regression.x.shape
+        fineness = 2 ** max(math.ceil(math.log(trials / LONG, GROWTH)), 0)
+        self._longest_stride = max(fineness // 2, 1)
+        self.middle = 2 * fineness, fineness, False
+        self.sds = np.geomspace(*SDS, 4 * fineness + 1)
+        quickest, slowest = TIME_CONSTANTS
+        if trials > VERY_LONG:
+            quickest //= 2
+        steps = round(fineness * math.log(slowest / quickest, 4))
+        times = np.geomspace(quickest, slowest, steps + 1)
+        # A drift that is slower than the experiment is only an intercept.
+        self.times = times[: max(2, np.count_nonzero(times < 1.2 * trials))]
+        # A fast drift is hard to tell from repetition, so the prior leans to slower ones.
+        self._of_time = np.sqrt(self.times) / np.sqrt(self.times).sum()
+        self.static = regression.mode(
+            None, _Mode(0, np.zeros(k), np.eye(k), *np.zeros((3, trials)))
+        )
+        self.modes: dict[_Cell, _Mode] = {}
+        # How many cells each one stands for, among those that start afresh and those that do not.
+        self._area: dict[bool, int] = {}
+
+    def odds(self, cell: _Cell) -> float:
+        """Its prior odds against no drift."""
+        _, j, afresh = cell
+        share = self._area[afresh] * self._of_time[j] / len(self.sds)
+        return PRIOR_ODDS * share * (AFRESH_ODDS if afresh else 1)
+
+    def precision(self, cell: _Cell) -> _Precision:
+        i, j, afresh = cell
+        # At its slowest, a drift that starts afresh is a lean that holds for the run.
+        time = 1e5 if afresh and j == len(self.times) - 1 else self.times[j]
+        return _Precision.of(self.sds[i], self._trial / time + 30 * afresh * self._run)
+
+    def likeliest(self, cells: Iterable[_Cell]) -> _Cell:
+        return max(cells, key=lambda cell: self.modes[cell].log_evidence)
+
+    def explore(self, starts: set[_Cell], origin: _Mode) -> None:
+        """Long strides find the peak. Shorter ones fill it in, until enough cells lie on it."""
+        stride, earlier = self._longest_stride, set(self.modes)
+        for i, j, afresh in sorted(starts):
+            cell = i - i % stride, j - j % stride, afresh
+            self.modes[cell] = self._regression.mode(self.precision(cell), origin)
+        while 0 < self._spread(self.modes.keys() - earlier, stride) < ENOUGH_CELLS and stride > 1:
+            stride //= 2
+        self._area[afresh] = stride**2
+
+    def _spread(self, frontier: set[_Cell], stride: int) -> int:
+        """Try the neighbours of each cell on the peak, and count those cells."""
+        modes, seen = self.modes, []
+        while frontier:
+            i, j, afresh = cell = self.likeliest(frontier)
+            frontier.remove(cell)
+            if not self._on_peak(cell):
+                break
+            seen.append(cell)
+            for k, m in (i + stride, j), (i - stride, j), (i, j + stride), (i, j - stride):
+                near = k, m, afresh
+                if near not in modes and 0 <= k < len(self.sds) and 0 <= m < len(self.times):
+                    modes[near] = self._regression.mode(self.precision(near), modes[cell])
+                    frontier.add(near)
+        return sum(map(self._on_peak, seen))
+
+    def _on_peak(self, cell: _Cell) -> bool:
+        best = self.modes[self.likeliest(self.modes)]
+        return self.modes[cell].log_evidence >= best.log_evidence - WORTH_EXPLORING
 
 
 class _Regression(NamedTuple):

@@ -30,6 +30,10 @@ POOLED = np.eye(5)[[0, 1, 2, 3, 4, 4, 4, 4, 4]].T
 # History fades, so the test of a finding counts the first lags most. A test of all lags at once
 # gets the rest of the error rate, and catches an effect of any other shape.
 FADING, SHARE_OF_FADING = np.array([1, 0.3, 0.1, 0, 0]), 0.9
+# No drift that fits may explain a finding away, so its p is at least this share of the p under the
+# least favourable drift. The shares hold false findings near 5% in simulation. A drift mimics
+# earlier choices directly, and earlier stimuli only through them.
+SHARE_OF_RIVALS = {"stimulus": 0.2, "choice": 0.5}
 # What a negative and a positive weight are called.
 FINDINGS = {"stimulus": ("repulsion", "attraction"), "choice": ("alternation", "repetition")}
 
@@ -275,9 +279,24 @@ def _effect(source: str, posterior: Posterior) -> Effect:
     weights, covariance = posterior.mean[place], posterior.covariance[place, place]
     errors = np.sqrt(covariance.diagonal())
     fading, error = float(FADING @ weights), float(np.sqrt(FADING @ covariance @ FADING))
-    p_fading = 2 * ndtr(-abs(fading) / error) / SHARE_OF_FADING
-    p_any = chdtrc(len(weights), weights @ np.linalg.solve(covariance, weights))
-    p = float(min(p_fading, p_any / (1 - SHARE_OF_FADING), 1))
+    p_fading, p_any = _tests(weights, covariance)
+    p = min(p_fading, p_any, 1.0)
+    if rivals := posterior.rivals:
+        each = _tests(rivals.means[:, place], rivals.covariances[:, place, place], rivals.shortfall)
+        p = max(p, min(*each, 1.0) * SHARE_OF_RIVALS[source])
     clearest = fading if p_fading < ALPHA else weights[np.abs(weights / errors).argmax()]
     finding = FINDINGS[source][int(clearest > 0)] if p < ALPHA else "none"
     return Effect(finding, p, weights, errors, fading, error)
+
+
+def _tests(weights: Floats, covariance: Floats, shortfall: Floats | float = 0) -> list[float]:
+    """The p-values of the fading sum and of all lags, each over its share of the error rate.
+
+    Of several fits, the one counts that fits best without the effect, as in a profile likelihood.
+    """
+    fading = (weights @ FADING) ** 2 / (covariance @ FADING @ FADING)
+    every = np.vecdot(weights, np.linalg.solve(covariance, weights[..., None])[..., 0])
+    return [
+        float(chdtrc(1, np.min(fading + shortfall)) / SHARE_OF_FADING),
+        float(chdtrc(len(FADING), np.min(every + shortfall)) / (1 - SHARE_OF_FADING)),
+    ]
