@@ -1,19 +1,30 @@
 """The speed of the criterion models' fits and analyses."""
 
+import subprocess
+import sys
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from tests.reference import Plain
 
 import choicescope as cs
-from benchmarks.measure import DATA, Row, timed
+from benchmarks.measure import DATA, HERE, Row, beside_earlier, timed
 from choicescope.criterion.fitting import Specification, fit_models
 from choicescope.criterion.history import history_of
 from choicescope.criterion.models import THESIS_MODELS
 from choicescope.trials import Subject
 
 PEER = "ten-start L-BFGS-B"
+# Each release runs this in a process of its own. All fits of 0.1.0 are plain.
+PLAIN_FIT = """
+import sys, timeit
+sys.path.insert(0, {core!r})
+import choicescope as cs
+each = [cs.simulate_trials(subjects={subjects}, runs={runs}, seed=seed) for seed in range(10)]
+print(min(timeit.repeat(lambda: [cs.fit(trials, **{options}) for trials in each], number=1)) / 10)
+"""
 
 
 def four_fits(subject: Subject) -> list[float]:
@@ -26,7 +37,16 @@ def peer_fits(subject: Subject) -> list[float]:
     return [plain.best(name, starts=10) for name in THESIS_MODELS]
 
 
+def plain_fits(checkout: Path) -> Iterator[Row]:
+    core, options = str(checkout / "core"), {"plain": True} if checkout == HERE else {}
+    for subjects, runs in (1, 8), (1, 400), (18, 8):
+        script = PLAIN_FIT.format(subjects=subjects, runs=runs, core=core, options=options)
+        seconds = float(subprocess.check_output([sys.executable, "-c", script]))
+        yield Row(f"A plain fit, {subjects} × {26 * runs:,} trials", seconds)
+
+
 def run() -> Iterator[Row]:
+    yield from beside_earlier(plain_fits, 5)
     subjects = cs.simulate_trials(subjects=10, seed=2027).subjects.values()
     ours, theirs = (
         timed(lambda work=work: [work(subject) for subject in subjects], 3) / len(subjects)

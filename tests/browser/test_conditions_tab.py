@@ -72,3 +72,12 @@ def test_the_command_and_the_report_give_them_too(path, result, tmp_path, capsys
     ):
         assert expected in words
     assert LEVEL not in words
+
+
+def test_the_menu_offers_the_runs(visitor, tmp_path):
+    path = tmp_path / "two-runs.csv"
+    cs.simulate_trials(runs=2, length=300).table.to_csv(path, index=False)
+    page = visitor.open("page=fit").page
+    visitor.drag(path, onto=page.get_by_text("Drop a file of trials"))
+    page.get_by_label("Compare conditions or groups by").select_option(label="run")
+    visitor.see(cs.fit(cs.read_trials(path), by="run").analyses["by"].verdict)

@@ -17,7 +17,7 @@ def _measures(result: Result) -> list[str]:
 
 
 def _conditions(result: Result) -> list[str]:
-    counts = result.trials.extras.nunique()
+    counts = {**result.trials.extras.nunique(), "run": result.trials.table["run"].nunique()}
     return [str(name) for name, count in counts.items() if 2 <= count <= MOST_LEVELS]
 
 
