@@ -110,15 +110,23 @@ def history_tests() -> Iterator[Row]:
 def quick_drifts() -> Iterator[Row]:
     """These are the most like repetition."""
     for (name, kind), trials in product(QUICK_DRIFTS.items(), LENGTHS):
-        effects = [
-            each
-            for i, sequence in enumerate(SEQUENCES)
-            for each in _effects(experiment([kind] * SECOND_LOOK, trials, (22, i), sequence))
-        ]
-        for source in "stimulus", "choice":
-            if kind.truth[source] == "none":
-                p = [getattr(each, source).p for each in effects]
-                yield Row(f"{source.capitalize()} history, {name}, {trials:,} trials", _rejected(p))
+        words, worst = _false_history(kind, trials, SECOND_LOOK, 22)
+        yield Row(f"History under {name}, {trials:,} trials", words)
+        if worst > SUSPECT:
+            words, _ = _false_history(kind, trials, 2 * SECOND_LOOK, 23)
+            yield Row("The same, in new observers", words)
+
+
+def _false_history(kind: Kind, trials: int, count: int, seed: int) -> tuple[str, float]:
+    effects = [
+        each
+        for i, sequence in enumerate(SEQUENCES)
+        for each in _effects(experiment([kind] * count, trials, (seed, i), sequence))
+    ]
+    absent = [source for source in ("stimulus", "choice") if kind.truth[source] == "none"]
+    p = {source: [getattr(each, source).p for each in effects] for source in absent}
+    words = "; ".join(f"{source} {_rejected(p[source])}" for source in absent)
+    return words, max(float(np.mean(np.less(each, 0.05))) for each in p.values())
 
 
 def likelihood_ratios() -> Iterator[Row]:
