@@ -42,6 +42,7 @@ NESTED = (
 
 def run() -> Iterator[Row]:
     yield from findings()
+    yield from fading_habit()
     yield from p_values()
 
 
@@ -59,6 +60,16 @@ def findings() -> Iterator[Row]:
             if worst > SUSPECT:
                 words, _ = _verdicts(kind, trials, SECOND_LOOK, (trials + 1, number))
                 yield Row(f"The same, in {SECOND_LOOK * len(SEQUENCES)} new observers", words)
+
+
+def fading_habit() -> Iterator[Row]:
+    """Repetition that reaches far back is much like a quick drift."""
+    for trials in 1000, 3000:
+        kinds = [Kind(choice=0.2, fading=0.7)] * SECOND_LOOK
+        each = [e for s in SEQUENCES for e in _effects(experiment(kinds, trials, (24, len(s)), s))]
+        shares = np.mean([(e.choice.found, e.choice.seen, e.stimulus.found) for e in each], axis=0)
+        words = "{:.0%} found, {:.0%} apparent; {:.1%} false stimulus".format(*shares)
+        yield Row(f"Repetition that fades slowly, {trials:,} trials", words)
 
 
 def _verdicts(kind: Kind, trials: int, count: int, seed: tuple[int, ...]) -> tuple[str, float]:

@@ -11,7 +11,10 @@ RUN = 100
 
 
 class Kind(NamedTuple):
-    """Weights are in probits. ``modulation`` is the change in ``choice`` per SD of the pupil."""
+    """Weights are in probits. ``modulation`` is the change in ``choice`` per SD of the pupil.
+
+    Each older choice pulls ``fading`` times as much as the one after it.
+    """
 
     stimulus: float = 0
     choice: float = 0
@@ -24,6 +27,7 @@ class Kind(NamedTuple):
     jumps: float = 0
     modulation: float = 0
     afresh: bool = False
+    fading: float = 0
 
     @property
     def truth(self):
@@ -87,7 +91,7 @@ def observe(kind, trials, rng, sequence="random"):
         streak = streak + 1 if choice * stimulus > 0 else 0
         if streak != 1:
             level, streak = (0.85 * level if streak else min(level / 0.85, 2)), 0
-        last_stimulus, last_choice, pupil = stimulus, choice, new_pupil
+        last_stimulus, last_choice, pupil = stimulus, choice + kind.fading * last_choice, new_pupil
         rows.append((t // RUN, stimulus, float(choice > 0), pupil))
     return pd.DataFrame(rows, columns=["run", "stimulus", "choice", "pupil"])
 

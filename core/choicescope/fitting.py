@@ -39,7 +39,8 @@ def fit(
     models
         Names from `MODELS`, or a `Model` of your own. By default SC, NBFW, BLW and BFW.
     terms
-        Any of "bias", "previous_choice", "feedback", "lapse" and "guess_bias", for every model.
+        Any of "bias", "previous_choice", "older_choices", "feedback", "lapse" and "guess_bias",
+        for every model.
     fixed
         Values of parameters that are not to be fitted, in each model that has them.
     plain

@@ -86,20 +86,21 @@ def test_nested_models_keep_their_order_on_any_choices(trials):
 def test_derivatives_agree_with_differences_of_the_likelihood():
     history = History.of(STIMULUS, RUN, CHOICE, np.roll(CHOICE, 3))
     likelihood = Likelihood(cs.MODELS["BFW"], list(TERMS), history, CHOICE)
-    point, fixed = np.array([[1.4, 0.6, 0.4, 0.2, -0.1, 0.3, 0.15, -0.3]]), np.full((1, 8), np.nan)
+    point = np.array([[1.4, 0.6, 0.4, 0.2, -0.1, 0.05, 0.3, 0.15, -0.3]])
+    fixed = np.full((1, 9), np.nan)
     _, gradient, curvature = likelihood.derivatives(point, fixed)
-    steps = 1e-4 * np.eye(8)
+    steps = 1e-4 * np.eye(9)
 
     def slopes(at):
         return (likelihood(at + steps, fixed) - likelihood(at - steps, fixed)) / 2e-4
 
     assert gradient[0] == pytest.approx(slopes(point), rel=1e-4)
     bends = np.array([slopes(point - step) - slopes(point + step) for step in steps]) / 2e-4
-    # How σ_LTC and r bend the three linear terms is left out, and matters little at an optimum.
-    exact = np.ones((8, 8), bool)
-    exact[1:3, 3:6] = exact[3:6, 1:3] = False
+    # How σ_LTC and r bend the four linear terms is left out, and matters little at an optimum.
+    exact = np.ones((9, 9), bool)
+    exact[1:3, 3:7] = exact[3:7, 1:3] = False
     assert curvature[0][exact] == pytest.approx(bends[exact], rel=0.01, abs=0.01)
-    best, _ = maximise(likelihood, point, np.where(np.arange(8) < 6, np.nan, point))
+    best, _ = maximise(likelihood, point, np.where(np.arange(9) < 7, np.nan, point))
     bends = np.array([slopes(best - step) - slopes(best + step) for step in steps]) / 2e-4
     scale = np.sqrt(np.abs(np.outer(bends.diagonal(), bends.diagonal())))
     assert (np.abs(likelihood.derivatives(best, fixed)[2][0] - bends) / scale).max() < 0.02
@@ -187,8 +188,8 @@ def test_any_allowed_value_can_be_fixed(fixed):
 
 def test_terms_come_back_from_simulated_choices():
     true = {"sigma_stm": 0.3, "r": 2, "bias": 0.2, "previous_choice": 0.15, "feedback": -0.1}
-    true |= {"lapse": 0.2, "guess_bias": -0.5}
-    trials = cs.simulate_trials("NBFW", true, kind="random", runs=60, length=100)
+    true |= {"older_choices": 0.1, "lapse": 0.2, "guess_bias": -0.5}
+    trials = cs.simulate_trials("NBFW", true, kind="random", runs=200, length=100)
     fit = cs.fit(trials, "NBFW", terms="bias,feedback,guess_bias").subjects["1"].fits["NBFW"]
     assert fit.parameters == pytest.approx(true, rel=0.2)
 

@@ -16,7 +16,7 @@ from choicescope.criterion.analysis import drift
 from choicescope.criterion.analysis.comparison import ranking
 from choicescope.criterion.analysis.history_regression import history_regression
 from choicescope.criterion.analysis.mean_history import Estimate
-from choicescope.criterion.history import history_of
+from choicescope.criterion.history import History, history_of
 from choicescope.criterion.teaching.observers import SliderFit
 from choicescope_app.findings import topics
 from choicescope_app.report import report
@@ -151,12 +151,46 @@ def test_no_model_is_credited_for_what_else_the_past_does(name, allowed):
     assert subject.fits["SC"].aic < only(cs.fit(trials, plain=True)).fits["SC"].aic - 20
 
 
+@pytest.mark.parametrize(("pull", "fading"), [(0.2, 0.7), (0.15, 0.8), (-0.3, 0.5)])
+def test_no_model_is_credited_for_a_habit_that_fades_slowly(pull, fading):
+    trials = experiment([Kind(choice=pull, fading=fading)] * 12, 1500, seed=4)
+    result = cs.fit(trials, "SC,BFW,ATT")
+    assert result.group.ranking.winner in ("SC", None)
+    assert cs.fit(trials, "SC,BFW,ATT", plain=True).group.ranking.winner in ("BFW", "ATT")
+
+
+def test_a_habit_that_a_drift_could_explain_is_said_to_be_in_doubt():
+    result = cs.fit(experiment([Kind(choice=0.2, fading=0.7)] * 6, 1000, seed=5), "SC")
+    for each in result, cs.Result.from_json(result.to_json()):
+        doubtful = [s for s in each.subjects.values() if "may repeat choices" in s.verdict]
+        assert len(doubtful) >= 2
+        for subject in doubtful:
+            choice = subject.effects.choice
+            assert (choice.finding, choice.apparent) == ("none", "repetition")
+            assert choice.weights[0] > 1.96 * choice.errors[0] and choice.p >= 0.05
+            assert subject.added_terms[-2:] == ("previous_choice", "older_choices")
+
+
+def test_older_choices_pull_less_at_each_lag():
+    history = History.of(np.zeros(11), np.ones(11, int), np.array([1.0, *[np.nan] * 10]))
+    values = {"sigma_stm": 1, "sigma_ltc": 0, "older_choices": 0.5}
+    criterion = cs.MODELS["SC"].predict(history, values).criterion
+    assert criterion[1:] == pytest.approx([0, *(-0.5 * 0.7**i for i in range(8)), 0])
+
+
+def test_a_groups_winner_is_doubted_where_the_regression_finds_no_stimulus_history():
+    habit = cs.fit(experiment([Kind(choice=0.2, fading=0.7)] * 40, 300, seed=6), "SC,ATT")
+    assert habit.group.ranking.winner == "ATT" and "no proof" in habit.verdict
+    attracted = cs.fit(experiment([KINDS["attracted"]] * 12, 300, seed=6), "SC,ATT")
+    assert attracted.group.ranking.winner == "ATT" and "no proof" not in attracted.verdict
+
+
 def test_the_verdict_says_when_the_regression_beats_every_model():
     table = cs.simulate_trials("SC", runs=60, kind="random").table
     last, before = (table.groupby("run")["stimulus"].shift(lag).fillna(0) for lag in (1, 2))
     noise = np.random.default_rng(0).normal(size=len(table))
     table["choice"] = 1.0 * (table["stimulus"] + 0.5 * last - 0.5 * before + noise > 0)
-    assert "the regression beats every model" in cs.fit(cs.Trials(table)).verdict
+    assert "regression beats every model" in cs.fit(cs.Trials(table)).verdict
     assert "regression" not in cs.fit(cs.simulate_trials(runs=60)).verdict
 
 

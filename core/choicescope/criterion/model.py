@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from choicescope.arrays import Floats
-from choicescope.criterion.history import History
+from choicescope.criterion.history import MEMORY_SPAN, History
 from choicescope.criterion.validation import check_declaration, check_rule
 from choicescope.errors import unknown
 from choicescope.normal import log_ndtr, ndtr
@@ -31,6 +31,9 @@ def _offset(name: str, symbol: str, meaning: str) -> Parameter:
 
 BIAS = _offset("bias", "bias", "shift of the criterion, which favours “small” if positive")
 PREVIOUS_CHOICE = _offset("previous_choice", "pull", "pull to repeat the previous choice")
+OLDER_CHOICES = _offset("older_choices", "older pull", "pull to repeat older choices")
+# The share of that pull at each lag from 2 to 9.
+OLDER_SHARES = 0.7 ** np.arange(MEMORY_SPAN - 1)
 FEEDBACK = _offset("feedback", "feedback", "more pull after a reward, and less after none")
 LAPSE = Parameter(
     name="lapse", symbol="λ", meaning="share of guesses", default=0.0, low=0, high=0.9
@@ -43,7 +46,9 @@ GUESS_BIAS = Parameter(
     low=-1,
     high=1,
 )
-TERMS = {p.name: p for p in (BIAS, PREVIOUS_CHOICE, FEEDBACK, LAPSE, GUESS_BIAS)}
+TERMS = {p.name: p for p in (BIAS, PREVIOUS_CHOICE, OLDER_CHOICES, FEEDBACK, LAPSE, GUESS_BIAS)}
+# With the last choice alone, earlier stimuli would stand in for a habit that fades slowly.
+CHOICE_TERMS = (PREVIOUS_CHOICE.name, OLDER_CHOICES.name)
 # A term that splits another brings that one along.
 SPLITS = {FEEDBACK.name: PREVIOUS_CHOICE.name, GUESS_BIAS.name: LAPSE.name}
 
@@ -126,6 +131,8 @@ def shifted(belief: Belief, history: History, terms: Mapping[str, Floats]) -> Be
         criterion = criterion + terms[BIAS.name]
     if PREVIOUS_CHOICE.name in terms:
         criterion = criterion - terms[PREVIOUS_CHOICE.name] * history.last_choice
+    if OLDER_CHOICES.name in terms:
+        criterion = criterion - terms[OLDER_CHOICES.name] * (OLDER_SHARES @ history.choices[1:])
     if FEEDBACK.name in terms:
         criterion = criterion - terms[FEEDBACK.name] * (history.last_choice * history.last_outcome)
     if history.offset is not None:

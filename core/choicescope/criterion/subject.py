@@ -29,8 +29,8 @@ from choicescope.criterion.fitting.intervals import (
 )
 from choicescope.criterion.history import History, history_of
 from choicescope.criterion.model import (
+    CHOICE_TERMS,
     FEEDBACK,
-    PREVIOUS_CHOICE,
     TERMS,
     Model,
     Prediction,
@@ -149,11 +149,12 @@ class CriterionSubject(SubjectResult[CriterionFit]):
         """Why the winner should not be believed, if it should not."""
         best = self.fits[self.best]
         if (lead := best.aic - self.regression.aic) > comparison.CLEAR and len(self.fits) > 1:
-            return f" But the regression beats every model, by {lead:.1f} AIC, so none is complete."
+            by = f"by {lead:.1f} AIC, so none is complete"
+            return f" But the baseline regression beats every model, {by}."
         static = self.fits.get("SC", best)
         leads = static.aic - best.aic >= comparison.CLOSE and is_built_in(best.model)
         if leads and not self.effects.stimulus.found:
-            return " That SC trails is no proof of stimulus history."
+            return f" {comparison.NO_PROOF}"
         return ""
 
     def fair(self) -> Self:
@@ -443,9 +444,8 @@ def _fair(
     shown = {"drift": effects.drift, "learning": effects.learning != "none"}
     offsets = tuple(name for name, found in shown.items() if found)
     history, choice = _with_offsets(history, effects, offsets), subject.choice
-    flagged: dict[str, float] = {}
-    if effects.choice.found and PREVIOUS_CHOICE.name not in asked.terms:
-        flagged[PREVIOUS_CHOICE.name] = effects.choice.p
+    needed = CHOICE_TERMS if effects.choice.seen else ()
+    flagged = {name: effects.choice.p for name in needed if name not in asked.terms}
     fits = fair_fits(asked, flagged, history, choice)
     found = check(asked, fits, history, choice)
     terms = (*found.terms, *flagged)

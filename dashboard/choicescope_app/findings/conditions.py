@@ -62,7 +62,8 @@ def _design(found: Conditions) -> str:
     subjects = counted(found.cells["subject"].nunique(), "subject")
     changes = f"{found.argument} changes {found.design}"
     if found.lone:
-        return f"{changes}. History runs through all trials, whatever their level."
+        within = found.design == "from trial to trial"
+        return f"{changes}.{' History runs through all levels.' if within else ''}"
     if found.paired:
         several = (found.cells["subject"].value_counts() > 1).sum()
         return (
@@ -76,7 +77,8 @@ def differences(result: CriterionResult, _: Progress) -> Iterator[Finding]:
     shown, notes = found.differences, [_design(found)]
     if len(found.levels) > MOST_IN_FULL:
         shown = shown[shown["p"] < ALPHA]
-        notes.append("Only clear differences are listed. The JSON has all of them.")
+        listing = "Only clear differences are listed" if len(shown) else "No difference is clear"
+        notes.append(f"{listing}. The JSON has all of them.")
     rows = [
         {
             "Difference in": COMPARED[row["quantity"]].removeprefix("the ")

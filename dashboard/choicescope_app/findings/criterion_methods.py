@@ -70,7 +70,9 @@ MODEL_EQUATIONS = {
 TERM_EQUATIONS = {
     "bias": "A side bias is added to μ_cri.",
     "previous_choice": "The last choice, c = ±1, moves μ_cri by −pull × c.",
-    "feedback": "Feedback is added to that pull after a reward, and taken from it after none.",
+    "older_choices": "The choice i = 2 to 9 trials back moves μ_cri by −older pull × 0.7ⁱ⁻² × c.",
+    "feedback": "Feedback is added to the last choice’s pull after a reward, and taken from it "
+    "after none.",
     "lapse": "Lapses turn p(L) into λ/2 + (1 − λ) p(L).",
     "guess_bias": "A guess bias g turns that λ/2 into λ (1 + g)/2.",
 }
@@ -150,7 +152,9 @@ def _history(result: CriterionResult) -> Iterator[str]:
         "over whether it started afresh in each run (beyond 500 trials), and over no drift, by "
         "evidence. Each kind of history was tested on the sum of its first "
         "three weights, counted 1, 0.3 and 0.1, with a tenth of the error rate given to a test of "
-        "all lags at once. Stimulus and choice history were each reported at p < 0.05, changing "
+        "all lags at once. Beyond 400 trials, the same tests were also made by profile likelihood "
+        "over the drifts, and p was raised to at least half of that p for choices, and a fifth "
+        "for stimuli. Stimulus and choice history were each reported at p < 0.05, changing "
         "sensitivity at p < 0.01, and drift at a posterior probability above 0.8."
     )
     if several(result):
@@ -170,8 +174,9 @@ def _additions(result: CriterionResult) -> Iterator[str]:
     subjects = list(result.subjects.values())
     if not result.plain:
         yield (
-            "Where the regression found choice history, every model got a term for the last "
-            "choice, and where it found drift or changing sensitivity, every model got its "
+            "Where the regression showed choice history, even if a drift could explain it, every "
+            "model got a term for the last choice and one for older choices. "
+            "Where it found drift or changing sensitivity, every model got its "
             "estimate as a fixed offset or gain. Terms for a side bias, lapses and one-sided "
             f"guesses were added where each gained more than {PRICE:.1f} in log-likelihood. "
             f"In all, {len(result.group.flagged):,} of {len(subjects):,} subjects needed any."

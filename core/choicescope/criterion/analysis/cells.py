@@ -11,7 +11,7 @@ from choicescope.criterion.analysis.history_regression import HistoryEffects, hi
 from choicescope.criterion.fitting import CriterionFit, Specification
 from choicescope.criterion.fitting.added_terms import check
 from choicescope.criterion.fitting.polynomial import Polynomials
-from choicescope.criterion.model import PREVIOUS_CHOICE
+from choicescope.criterion.model import CHOICE_TERMS
 from choicescope.criterion.subject import CriterionSubject, unusable
 
 # With fewer scored trials, the history regression has about as many weights as choices.
@@ -48,8 +48,8 @@ def cells_of(subject: CriterionSubject, codes: Ints, levels: Sequence[str]) -> l
     for level, fit in fits.items() if len(fits) > 1 and not subject.plain else ():
         asked = Specification((fit.model,), fit.terms)
         more.update(check(asked, {level: fit}, history, choices[level]).terms)
-        if effects[level].choice.found and PREVIOUS_CHOICE.name not in fit.terms:
-            more.add(PREVIOUS_CHOICE.name)
+        if effects[level].choice.seen:
+            more.update(set(CHOICE_TERMS) - set(fit.terms))
 
     cells = []
     for level, choice in choices.items():

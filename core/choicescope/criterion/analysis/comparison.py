@@ -71,6 +71,7 @@ CLOSE, CLEAR = 2, 6
 SAME = 1e-4
 MOST_FOLDS = 10
 ALPHA = 0.05
+NO_PROOF = "A lead over SC is, by itself, no proof that earlier stimuli matter."
 AT_CHANCE = "the choices do not rise with the stimulus, so no model explains them"
 
 

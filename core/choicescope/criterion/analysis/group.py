@@ -64,12 +64,21 @@ class CriterionGroup(Group[CriterionSubject]):
         """What the past does to the group, and which model describes it, if one surely does."""
         results = list(self.subjects.values())
         if not results[0].plain:
-            return f"{group_summary(self._effects)} {sentence(self.ranking.clause)}"
+            ranking = sentence(self.ranking.clause)
+            return f"{group_summary(self._effects)} {ranking}{self._reservation()}"
         words = sentence(f"over {counted(len(results), 'subject')}, {self.ranking.clause}")
         if left_out := [result.check.flagged for result in results if result.check.flagged]:
             shown = in_words({name for names in left_out for name in names}, "or")
             words += f" These plain fits leave out {shown}, seen in {len(left_out)}."
         return words
+
+    def _reservation(self) -> str:
+        """A model of stimulus history can win on habits that are too weak to show one by one."""
+        fits, winner = self._fits[0], self.ranking.winner
+        beats_sc = winner and "SC" in self.ranking.p and is_built_in(fits[winner].model)
+        if beats_sc and mean_effect("stimulus", self._effects).finding == "none":
+            return f" {comparison.NO_PROOF}"
+        return ""
 
     @property
     def _effects(self) -> list[HistoryEffects]:

@@ -36,6 +36,13 @@ FADING, SHARE_OF_FADING = np.array([1, 0.3, 0.1, 0, 0]), 0.9
 SHARE_OF_RIVALS = {"stimulus": 0.2, "choice": 0.5}
 # What a negative and a positive weight are called.
 FINDINGS = {"stimulus": ("repulsion", "attraction"), "choice": ("alternation", "repetition")}
+VERBS = {
+    "repulsion": "repel",
+    "attraction": "attract",
+    "alternation": "alternate",
+    "repetition": "repeat",
+}
+OR_DRIFT = "but a drifting criterion could look the same"
 
 # The SD of each coefficient's prior, in probits. The priors are wide for any real subject, and
 # matter only where the design cannot tell two regressors apart.
@@ -70,6 +77,8 @@ class Effect(NamedTuple):
         By lag, with their standard errors: in probits per strong stimulus, or per choice of ±1.
     fading, fading_error
         The sum of the first three weights that the test looks at most, and its standard error.
+    apparent
+        What the finding would be, if no drift could explain it away.
     """
 
     finding: str
@@ -78,10 +87,16 @@ class Effect(NamedTuple):
     errors: Floats
     fading: float
     fading_error: float
+    apparent: str = "none"
 
     @property
     def found(self) -> bool:
         return self.finding != "none"
+
+    @property
+    def seen(self) -> bool:
+        """Whether it is found, or else would be but for a drift that could explain it."""
+        return self.found or self.apparent != "none"
 
 
 def could_be_missed(weight: float) -> str:
@@ -149,14 +164,16 @@ class HistoryEffects:
         """The findings in a few short sentences."""
         stimulus, choice = self.stimulus, self.choice
         if stimulus.found:
-            verb = "repel" if stimulus.finding == "repulsion" else "attract"
-            said = [f"Earlier stimuli {verb} ({stated_p(stimulus.p)})."]
+            said = [f"Earlier stimuli {VERBS[stimulus.finding]} ({stated_p(stimulus.p)})."]
+        elif stimulus.seen:
+            said = [f"Earlier stimuli may {VERBS[stimulus.apparent]}, {OR_DRIFT}."]
         else:
             missed = could_be_missed(abs(stimulus.weights[0]) + Z_95 * stimulus.errors[0])
             said = [f"Earlier stimuli show no effect ({missed})."]
         if choice.found:
-            verb = "repeats" if choice.finding == "repetition" else "alternates"
-            said.append(f"The subject {verb} choices ({stated_p(choice.p)}).")
+            said.append(f"The subject {VERBS[choice.finding]}s choices ({stated_p(choice.p)}).")
+        elif choice.seen:
+            said.append(f"The subject may {VERBS[choice.apparent]} choices, {OR_DRIFT}.")
         if self.drift:
             said.append("The criterion drifts.")
         if self.learning != "none":
@@ -281,12 +298,12 @@ def _effect(source: str, posterior: Posterior) -> Effect:
     fading, error = float(FADING @ weights), float(np.sqrt(FADING @ covariance @ FADING))
     p_fading, p_any = _tests(weights, covariance)
     p = min(p_fading, p_any, 1.0)
+    clearest = fading if p_fading < ALPHA else weights[np.abs(weights / errors).argmax()]
+    apparent = FINDINGS[source][int(clearest > 0)] if p < ALPHA else "none"
     if rivals := posterior.rivals:
         each = _tests(rivals.means[:, place], rivals.covariances[:, place, place], rivals.shortfall)
         p = max(p, min(*each, 1.0) * SHARE_OF_RIVALS[source])
-    clearest = fading if p_fading < ALPHA else weights[np.abs(weights / errors).argmax()]
-    finding = FINDINGS[source][int(clearest > 0)] if p < ALPHA else "none"
-    return Effect(finding, p, weights, errors, fading, error)
+    return Effect(apparent if p < ALPHA else "none", p, weights, errors, fading, error, apparent)
 
 
 def _tests(weights: Floats, covariance: Floats, shortfall: Floats | float = 0) -> list[float]:

@@ -14,6 +14,7 @@ from choicescope.criterion.analysis.history_regression import (
     ALPHA,
     FINDINGS,
     LAG_NAMES,
+    VERBS,
     Z_95,
     HistoryEffects,
     could_be_missed,
@@ -89,16 +90,15 @@ def mean_weights(effects: Sequence[HistoryEffects]) -> pd.DataFrame:
 
 def group_summary(effects: Sequence[HistoryEffects]) -> str:
     stimulus, choice = (mean_effect(source, effects) for source in FINDINGS)
-    verb = {"repulsion": "repel", "attraction": "attract", "none": "show no effect"}
-    words = f"over {counted(len(effects), 'subject')}, earlier stimuli {verb[stimulus.finding]} "
+    verb = VERBS.get(stimulus.finding, "show no effect")
+    words = f"over {counted(len(effects), 'subject')}, earlier stimuli {verb} "
     if stimulus.finding == "none":
         last = mean_weights(effects).iloc[0]
         words += f"on average ({could_be_missed(max(-last['low'], last['high']))})"
     else:
         words += f"on average ({stated_p(stimulus.p)})"
     if choice.finding != "none":
-        habit = "repeat" if choice.finding == "repetition" else "alternate"
-        words += f", and choices {habit} ({stated_p(choice.p)})"
+        words += f", and choices {VERBS[choice.finding]} ({stated_p(choice.p)})"
     counts = stimulus.subjects | choice.subjects | {"drift": sum(e.drift for e in effects)}
     counts["learning"] = sum(e.learning == "improvement" for e in effects)
     seen = [f"{name} in {count}" for name, count in counts.items() if count and name != "none"]

@@ -107,7 +107,7 @@ class Population(Analysis):
             for name in table.loc[table["rests_on_prior"], "quantity"]
         ]
         if doubtful:
-            words += f" The prior says more than the data of {listed(doubtful)}."
+            words += f" For {listed(doubtful)}, the prior says more than the data."
         return words
 
     def _record(self, subject: str, model: str) -> dict[str, float]:

@@ -11,14 +11,14 @@ from choicescope.arrays import Floats
 from choicescope.criterion.fitting import CriterionFit, Specification, fit_models, resume
 from choicescope.criterion.fitting.optimiser import maximise, with_more_lapses
 from choicescope.criterion.history import History
-from choicescope.criterion.model import BIAS, GUESS_BIAS, LAPSE, PREVIOUS_CHOICE, chosen_terms
+from choicescope.criterion.model import BIAS, CHOICE_TERMS, GUESS_BIAS, LAPSE, chosen_terms
 from choicescope.words import listed
 
 WORDS = {
     BIAS.name: "a side bias",
     LAPSE.name: "lapses",
     GUESS_BIAS.name: "one-sided guesses",
-    PREVIOUS_CHOICE.name: "the last choice",
+    **dict.fromkeys(CHOICE_TERMS, "earlier choices"),
     "drift": "drift",
     "learning": "changing sensitivity",
 }
@@ -58,7 +58,7 @@ class Check:
 
 
 def in_words(terms: Collection[str], last: str = "and") -> str:
-    return listed((words for name, words in WORDS.items() if name in terms), last)
+    return listed(dict.fromkeys(words for name, words in WORDS.items() if name in terms), last)
 
 
 def check(
