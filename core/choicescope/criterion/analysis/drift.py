@@ -31,9 +31,9 @@ SHORT = 400
 LONG, GROWTH = 500, 5
 # The drift may then also start afresh in each run, with these prior odds against a smooth drift.
 AFRESH_ODDS = 0.3
-# With more trials than this, the grid also has drifts that are twice as quick. With fewer, a strong
-# one of those, together with alternation, would fit too well.
-VERY_LONG = 5000
+# From the second refinement on, the grid also has drifts that are twice as quick. Up to this many
+# trials their SD is limited, since a strong one together with alternation would fit too well.
+VERY_LONG, FAINT = 5000, 0.6
 # The prior odds of drift. At even odds, a subject without it leans towards seeming to alternate.
 PRIOR_ODDS = 0.5
 # The grid is explored outward from its best cell, until the log evidence has fallen this far.
@@ -169,7 +169,7 @@ class _Grid:
         self.middle = 2 * fineness, fineness, False
         self.sds = np.geomspace(*SDS, 4 * fineness + 1)
         quickest, slowest = TIME_CONSTANTS
-        if trials > VERY_LONG:
+        if fineness > 2:
             quickest //= 2
         steps = round(fineness * math.log(slowest / quickest, 4))
         times = np.geomspace(quickest, slowest, steps + 1)
@@ -177,6 +177,9 @@ class _Grid:
         self.times = times[: max(2, np.count_nonzero(times < 1.2 * trials))]
         # A fast drift is hard to tell from repetition, so the prior leans to slower ones.
         self._of_time = np.sqrt(self.times) / np.sqrt(self.times).sum()
+        too_quick = (self.times < 0.99 * TIME_CONSTANTS[0]) & (trials <= VERY_LONG)
+        barred = np.outer(self.sds > FAINT, too_quick)
+        self._allowed = {(i, j) for i, j in np.argwhere(~barred).tolist()}
         self.static = regression.mode(
             None, _Mode(0, np.zeros(k), np.eye(k), *np.zeros((3, trials)))
         )
@@ -220,7 +223,7 @@ class _Grid:
             seen.append(cell)
             for k, m in (i + stride, j), (i - stride, j), (i, j + stride), (i, j - stride):
                 near = k, m, afresh
-                if near not in modes and 0 <= k < len(self.sds) and 0 <= m < len(self.times):
+                if near not in modes and (k, m) in self._allowed:
                     modes[near] = self._regression.mode(self.precision(near), modes[cell])
                     frontier.add(near)
         return sum(map(self._on_peak, seen))
