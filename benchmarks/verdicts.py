@@ -50,6 +50,11 @@ def _effects(trials: cs.Trials) -> list:
     return [history_regression(history_of(s), s.choice) for s in trials.subjects.values()]
 
 
+def _by_sequence(kind: Kind, trials: int, count: int, seed: tuple[int, ...]) -> Iterator[list]:
+    for i, sequence in enumerate(SEQUENCES):
+        yield _effects(experiment([kind] * count, trials, (*seed, i), sequence))
+
+
 def findings() -> Iterator[Row]:
     """For each kind, the share of wholly right verdicts, and of the commonest false finding."""
     for trials, count in OBSERVERS.items():
@@ -73,10 +78,7 @@ def fading_habit() -> Iterator[Row]:
 
 
 def _verdicts(kind: Kind, trials: int, count: int, seed: tuple[int, ...]) -> tuple[str, float]:
-    each = [
-        [found(e) for e in _effects(experiment([kind] * count, trials, (*seed, i), sequence))]
-        for i, sequence in enumerate(SEQUENCES)
-    ]
+    each = [[found(e) for e in some] for some in _by_sequence(kind, trials, count, seed)]
     right = [np.mean([verdict == kind.truth for verdict in some]) for some in each]
     false = {
         key: float(np.mean([verdict[key] != true for some in each for verdict in some]))
@@ -129,11 +131,7 @@ def quick_drifts() -> Iterator[Row]:
 
 
 def _false_history(kind: Kind, trials: int, count: int, seed: int) -> tuple[str, float]:
-    effects = [
-        each
-        for i, sequence in enumerate(SEQUENCES)
-        for each in _effects(experiment([kind] * count, trials, (seed, i), sequence))
-    ]
+    effects = [each for some in _by_sequence(kind, trials, count, (seed,)) for each in some]
     absent = [source for source in ("stimulus", "choice") if kind.truth[source] == "none"]
     p = {source: [getattr(each, source).p for each in effects] for source in absent}
     words = "; ".join(f"{source} {_rejected(p[source])}" for source in absent)

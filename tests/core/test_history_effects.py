@@ -190,7 +190,7 @@ def test_the_verdict_says_when_the_regression_beats_every_model():
     last, before = (table.groupby("run")["stimulus"].shift(lag).fillna(0) for lag in (1, 2))
     noise = np.random.default_rng(0).normal(size=len(table))
     table["choice"] = 1.0 * (table["stimulus"] + 0.5 * last - 0.5 * before + noise > 0)
-    assert "regression beats every model" in cs.fit(cs.Trials(table)).verdict
+    assert "the baseline regression beats every model" in cs.fit(cs.Trials(table)).verdict
     assert "regression" not in cs.fit(cs.simulate_trials(runs=60)).verdict
 
 

@@ -128,7 +128,8 @@ def test_it_says_what_rests_on_the_prior(result):
     assert "typical σ_stm" not in result.analyses["population"].verdict
     static = cs.simulate_trials("SC", subjects=4, runs=4)
     found = cs.fit(static, "SC", plain=True, population=True).analyses["population"]
-    assert "For the typical r" in found.verdict and "the prior says more" in found.verdict
+    assert "For the typical r" in found.verdict
+    assert found.verdict.endswith(", the prior says more than the data.")
 
 
 def test_it_follows_the_seed_and_the_units_and_survives_saving(result):
