@@ -128,6 +128,11 @@ class History:
         return self.known.sum(axis=0) > 0
 
     @cached_property
+    def is_full(self) -> bool:
+        """Whether every trial knows all nine earlier stimuli, as most do in a long run."""
+        return bool(self.known.all())
+
+    @cached_property
     def scorable(self) -> Bools:
         """The trials that a model predicts: their stimulus is known, and so is an earlier one."""
         return ~np.isnan(self.stimulus) & self.remembers

@@ -68,11 +68,13 @@ def working_memory(history: History, r: Floats) -> tuple[Floats, Floats]:
     Returns
     -------
     mean, squared_weights
-        (sets, trials): Σ β s and Σ β².
+        Σ β s and Σ β². Both broadcast to (sets, trials).
     """
     weight = r**-LAGS
-    share = 1 / (weight @ history.known)
-    return weight @ history.back * share, weight**2 @ history.known * share**2
+    # Where one column serves all trials, so does each variance that a rule works out from it.
+    known = history.known[:, :1] if history.is_full else history.known
+    share = 1 / (weight @ known)
+    return weight @ history.back * share, weight**2 @ known * share**2
 
 
 def share_and_recency(sigma_stm: Floats, sigma_ltc: Floats, r: Floats) -> dict[str, Floats]:

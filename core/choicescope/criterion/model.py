@@ -12,7 +12,7 @@ from choicescope.arrays import Floats
 from choicescope.criterion.history import MEMORY_SPAN, History
 from choicescope.criterion.validation import check_declaration, check_rule
 from choicescope.errors import unknown
-from choicescope.normal import log_ndtr, ndtr
+from choicescope.normal import FAR_TAIL, log_ndtr, ndtr
 from choicescope.parameters import BaseModel, Parameter
 
 
@@ -75,10 +75,11 @@ class Guesses(NamedTuple):
     bias: Floats = np.zeros(1)
 
 
-def log_probability(z: Floats, guesses: Guesses | None) -> Floats:
+def log_probability(z: Floats, guesses: Guesses | None = None) -> Floats:
     """The log-probability of choices whose probits are z."""
     if guesses is None:
-        return log_ndtr(z)
+        # The first is a third faster, but would underflow in the far tail.
+        return np.log(ndtr(z)) if z.min(initial=0) > -FAR_TAIL else log_ndtr(z)
     return np.log(lapsed(ndtr(z), guesses.lapse, guesses.bias * guesses.sign) + 1e-100)
 
 
@@ -121,20 +122,30 @@ class Belief(NamedTuple):
         return (self.measurement - self.criterion) / self.spread
 
 
-def shifted(belief: Belief, history: History, terms: Mapping[str, Floats]) -> Belief:
-    """With the criterion moved by the optional terms, and with the history's offset and gain."""
+def shifts(history: History, terms: Iterable[str]) -> Floats:
+    """How far a value of 1 in each term moves the criterion. Shape (terms, trials)."""
+    last = history.last_choice
+    moves = {
+        BIAS.name: 1,
+        PREVIOUS_CHOICE.name: -last,
+        OLDER_CHOICES.name: -OLDER_SHARES @ history.choices[1:],
+        FEEDBACK.name: -last * history.last_outcome,
+    }
+    rows = [np.full(len(last), moves.get(name, 0), float) for name in terms]
+    return np.reshape(rows, (len(rows), len(last)))
+
+
+def shifted(belief: Belief, history: History, values: Floats, moves: Floats) -> Belief:
+    """With the criterion moved by the terms, and with the history's offset and gain.
+
+    The terms' values have shape (sets, terms), and ``moves`` is from `shifts`.
+    """
     criterion = belief.criterion
     if history.gain is not None:
         percept = criterion + history.gain * (belief.measurement - criterion)
         belief = belief._replace(measurement=percept)
-    if BIAS.name in terms:
-        criterion = criterion + terms[BIAS.name]
-    if PREVIOUS_CHOICE.name in terms:
-        criterion = criterion - terms[PREVIOUS_CHOICE.name] * history.last_choice
-    if OLDER_CHOICES.name in terms:
-        criterion = criterion - terms[OLDER_CHOICES.name] * (OLDER_SHARES @ history.choices[1:])
-    if FEEDBACK.name in terms:
-        criterion = criterion - terms[FEEDBACK.name] * (history.last_choice * history.last_outcome)
+    if len(moves):
+        criterion = criterion + np.dot(values, moves)
     if history.offset is not None:
         criterion = criterion - history.offset * belief.spread
     return Belief(*belief[:2], criterion, belief.criterion_variance)
@@ -309,8 +320,10 @@ class Model(BaseModel):
         """The draws on trials that all have a history. Fields broadcast to (1, trials)."""
         own = {p: p.check(values.get(p.name, p.default)) for p in self.parameters}
         terms = {p: p.check(values[p.name]) for p in TERMS.values() if p.name in values}
-        arguments, offsets = (
-            {p.name: np.full((1, 1), finite(p, value, history.unit)) for p, value in given.items()}
-            for given in (own | dict(self.held), terms)
-        )
-        return shifted(self.rule(history, **arguments), history, offsets)
+        arguments = {
+            p.name: np.full((1, 1), finite(p, value, history.unit))
+            for p, value in (own | dict(self.held)).items()
+        }
+        belief = self.rule(history, **arguments)
+        sizes = np.array([[finite(p, value, history.unit) for p, value in terms.items()]])
+        return shifted(belief, history, sizes, shifts(history, [p.name for p in terms]))

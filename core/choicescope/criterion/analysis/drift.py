@@ -15,11 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpttrf, dpttrs
-from scipy.special import log_ndtr, softmax
+from scipy.special import softmax
 
 from choicescope.arrays import Floats, Ints
 from choicescope.batch import checkpoint
 from choicescope.criterion.fitting.likelihood import density_ratio
+from choicescope.criterion.model import log_probability
 
 # The grid's range: the SD in probits, and the time constant in trials.
 SDS, TIME_CONSTANTS = (0.1, 1.6), (12, 768)
@@ -130,7 +131,7 @@ def probit_with_drift(
     ``trial`` is each choice's place in the experiment, so that the drift goes on over gaps.
     ``run`` counts up wherever a run starts.
     """
-    regression = _Regression(x, 1 / prior_sd**2, sign)
+    regression = _Regression(np.ascontiguousarray(x), 1 / prior_sd**2, sign)
     grid = _Grid(regression, trial, run)
     grid.explore({grid.middle}, grid.static)
     i, j, _ = best = grid.likeliest(grid.modes)
@@ -247,21 +248,20 @@ class _Regression(NamedTuple):
             # How unsure the other trials leave the drift on each one.
             doubt = 1 / (1 / prior.variance(curvature) - curvature) if prior else np.zeros(1)
             log_evidence, slope, curvature = self._parabolas(probit, slope, doubt)
-            weighted = x * curvature
-            hessian = weighted @ x.T + np.diag(self.prior_precision)
+            weighted, unabsorbed = x * curvature, x
             gradient = x @ slope - self.prior_precision * beta
             log_evidence -= float(self.prior_precision @ beta**2) / 2
             gain = 0.0
             if prior:
                 pull = prior.times(drift)
                 pivots, factors, _ = dpttrf(prior.diagonal + curvature, prior.beside)
-                sides = np.vstack([weighted, slope - pull]).T
-                solved = dpttrs(pivots, factors, sides, overwrite_b=True)[0].T
-                absorbed, alone = solved[:-1], solved[-1]
-                hessian -= weighted @ absorbed.T
+                absorbed = dpttrs(pivots, factors, weighted.T)[0].T
+                alone = dpttrs(pivots, factors, slope - pull)[0]
+                unabsorbed = x - absorbed
                 gradient -= weighted @ alone
                 log_evidence += (prior.log_determinant - np.log(pivots).sum() - drift @ pull) / 2
                 gain = (slope - pull) @ alone / 2
+            hessian = weighted @ unabsorbed.T + np.diag(self.prior_precision)
             covariance = np.linalg.inv(hessian)
             step = covariance @ gradient
             gain += float(gradient @ step) / 2
@@ -284,7 +284,7 @@ class _Regression(NamedTuple):
         """
         from_others, spread = probit - doubt * slope, np.sqrt(1 + doubt)
         z = self.sign * from_others / spread
-        log_p = log_ndtr(z)
+        log_p = log_probability(z)
         ratio = density_ratio(z, log_p)
         pull, bend = self.sign * ratio / spread, ratio * (z + ratio) / (1 + doubt)
         curvature = bend / (1 - bend * doubt)

@@ -1,14 +1,15 @@
 """The log-likelihood of one subject's choices, in the coordinates that a fit searches."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cache
 from itertools import combinations_with_replacement
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from choicescope.arrays import Floats
+from choicescope.arrays import Floats, Ints
 from choicescope.batch import checkpoint
 from choicescope.criterion.history import History
 from choicescope.criterion.model import (
@@ -21,6 +22,7 @@ from choicescope.criterion.model import (
     finite,
     log_probability,
     shifted,
+    shifts,
 )
 from choicescope.normal import ndtr
 from choicescope.parameters import Parameter
@@ -29,6 +31,7 @@ from choicescope.parameters import Parameter
 LEAST_NOISE, MOST_NOISE = 1e-4, 1e9
 # The largest signed parameter, in multiples of the noise. Φ is 1 long before.
 MOST_OFFSET = 1e6
+HAIR = 1e-11
 
 
 class Axis(NamedTuple):
@@ -117,7 +120,9 @@ class Space:
         points = np.empty_like(values)
         for i, axis in enumerate(self.axes):
             points[:, i] = axis.encode(values[:, i] / (values[:, 0] if axis.relative else 1))
-        return np.clip(points, self.low, self.high)
+        # Rounding, or a stand-in for 0 or ∞, leaves a point a hair's breadth from its wall.
+        points = np.where(points < self.low + HAIR, self.low, points)
+        return np.where(points > self.high - HAIR, self.high, points)
 
     def ticks(self, model: Model, column: int) -> Floats:
         """The coordinates along one axis from which a search for the model sets out."""
@@ -142,6 +147,13 @@ def density_ratio(z: Floats, log_p: Floats) -> Floats:
     return np.exp(np.minimum(-0.5 * z * z - LOG_ROOT_TAU - log_p, 30))
 
 
+class _Block(NamedTuple):
+    history: History
+    sign: Floats
+    counts: Floats
+    shifts: Floats
+
+
 class Likelihood:
     """A rule, with optional terms, on the trials that count. Points lie in its `Space`.
 
@@ -161,10 +173,27 @@ class Likelihood:
         # The columns before this one act on the probit, and the rest on the guesses.
         self._lapse = len(self.space.names) - (LAPSE.name in terms) - (GUESS_BIAS.name in terms)
         scored = np.flatnonzero(history.scored(choice))
-        counts = np.ones(len(choice)) if counts is None else counts
-        self.trials = int(counts[scored].sum())
-        blocks = (scored[i : i + BLOCK_TRIALS] for i in range(0, len(scored), BLOCK_TRIALS))
-        self._blocks = [(history.take(b), 2 * choice[b] - 1, counts[b]) for b in blocks]
+        weights = np.ones(len(choice)) if counts is None else counts
+        self.trials = int(weights[scored].sum())
+        shifting = self.space.names[len(self.space.arguments) : self._lapse]
+
+        def block(trials: Ints) -> _Block:
+            some = history.take(trials)
+            return _Block(some, 2 * choice[trials] - 1, weights[trials], shifts(some, shifting))
+
+        # Trials with a full history go together, since they are the cheapest to predict.
+        by_history = scored[np.argsort(history.known.all(axis=0)[scored], kind="stable")]
+        starts = range(0, len(scored), BLOCK_TRIALS)
+        self._blocks = [block(np.sort(by_history[i : i + BLOCK_TRIALS])) for i in starts]
+        self._sample = block(scored[:: len(starts)]) if len(starts) > 2 else None
+
+    def sample(self) -> Self | None:
+        """On a block of trials from all over the experiment, if that saves much."""
+        if self._sample is None:
+            return None
+        sample = copy(self)
+        sample._blocks = [self._sample]
+        return sample
 
     def __call__(self, points: Floats, fixed: Floats) -> Floats:
         """The log-likelihood of each row."""
@@ -241,19 +270,19 @@ class Likelihood:
         Values have shape (rows, variants, d), and the probits (rows, variants, trials).
         """
         _, variants, d = values.shape
-        rows = max(1, BLOCK_CELLS // (variants * len(self._blocks[0][1])))
+        rows = max(1, BLOCK_CELLS // (variants * len(self._blocks[0].sign)))
         names, own = self.space.names, len(self.space.arguments)
         parts = []
         for start in range(0, len(values), rows):
             some = values[start : start + rows]
-            columns = some.reshape(-1, d).T[:, :, None]
-            arguments = dict(zip(names[:own], columns, strict=False))
-            terms = dict(zip(names[own:], columns[own:], strict=True))
+            sets = some.reshape(-1, d)
+            arguments = dict(zip(names[:own], sets.T[:, :, None], strict=False))
+            terms = sets[:, own : self._lapse]
             rates = [some[:, :1, k : k + 1] for k in range(self._lapse, d)]
             total = np.zeros(1)
-            for history, sign, counts in self._blocks:
+            for history, sign, counts, moves in self._blocks:
                 checkpoint()
-                z = shifted(self._rule(history, **arguments), history, terms).probit * sign
+                z = shifted(self._rule(history, **arguments), history, terms, moves).probit * sign
                 guesses = Guesses(sign, *rates) if rates else None
                 total = total + reduce(z.reshape(len(some), variants, -1), guesses, counts)
             parts.append(total)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from choicescope.arrays import Bools, Floats, Ints
-from choicescope.criterion.fitting.likelihood import Likelihood, Space
+from choicescope.criterion.fitting.likelihood import HAIR, Likelihood, Space
 from choicescope.criterion.model import LAPSE, Model
 
 TOLERANCE = 1e-5
@@ -33,7 +33,7 @@ def maximise(
         scale = np.maximum(np.abs(x) * 2, 1)
         g, h = gradient * scale, curvature * scale[:, None] * scale[:, :, None]
         below, above = (low - x) / scale, (high - x) / scale
-        free = np.isnan(fixed) & (np.where(g > 0, above, -below) > 1e-11)
+        free = np.isnan(fixed) & (np.where(g > 0, above, -below) > HAIR)
         step, promise = _step(g, h, free, radius)
         going = (promise > tolerance) & (radius > 1e-9)
         if not going.any():
@@ -111,6 +111,8 @@ def _starts(likelihood: Likelihood, models: Sequence[Model], fixed: Floats) -> t
     sizes = [prod(shape) for shape in shapes]
     owner = np.repeat(np.arange(len(fixed)), sizes)
     grid = np.array([point for axes in ticks for point in product(*axes)])
+    if sample := likelihood.sample():
+        _fit_noise(sample, grid, fixed[owner])
     logliks = _fit_noise(likelihood, grid, fixed[owner])
     # Few trials make a rugged likelihood, and further starts cheap.
     chosen, for_few_trials = [], int((2 * FEW_TRIALS / likelihood.trials) ** 2)
