@@ -29,6 +29,10 @@ QUICK_DRIFTS = {
     "a faint, quick drift and repetition": FAINT._replace(choice=0.3),
     "a faint, quick drift and repulsion": FAINT._replace(stimulus=-0.3),
 }
+HABITS = {
+    "a weak habit": Kind(choice=0.2, fading=0.7),
+    "a strong habit": Kind(choice=0.3, fading=0.7),
+}
 # The method changes at 400, 500, 2,500 and 5,000 trials, and is weakest near those.
 LENGTHS = (400, 500, 1000, 2500, 5000, 5200, 10_000)
 NESTED = (
@@ -98,6 +102,7 @@ def _rejected(p: ArrayLike) -> str:
 def p_values() -> Iterator[Row]:
     """The share below 0.05 where there is nothing to find."""
     yield from history_tests()
+    yield from habitual_groups()
     yield from quick_drifts()
     for check in likelihood_ratios, rankings, modulation, permutations, signals:
         yield from check()
@@ -118,6 +123,17 @@ def history_tests() -> Iterator[Row]:
             p = [mean_effect(source, group).p for group in groups]
             yield Row(f"A group's mean {source} history, {name}", _rejected(p))
         yield Row(f"Changing sensitivity, {name}", _rejected([each.trend_p for each in effects]))
+
+
+def habitual_groups() -> Iterator[Row]:
+    """In short experiments, a habit is seldom found one by one, and leans towards attraction."""
+    for (name, kind), sequence in product(HABITS.items(), SEQUENCES):
+        groups = (experiment([kind] * 20, 200, (31, i), sequence) for i in range(40))
+        results = [cs.fit(trials, "SC,BLW,ATT") for trials in groups]
+        p = [mean_effect("stimulus", result.group._effects).p for result in results]
+        wins = np.mean([result.group.ranking.winner in ("BLW", "ATT") for result in results])
+        words = f"{_rejected(p)}; a history model wins {wins:.1%}"
+        yield Row(f"Mean stimulus history of 20 subjects with {name}, {sequence}", words)
 
 
 def quick_drifts() -> Iterator[Row]:

@@ -106,7 +106,10 @@ def fit(
     def so_far() -> Result:
         fitted = {name: subjects[name] for name in tasks if name in subjects}
         reasons = {name: skipped[name] for name in tasks if name in skipped}
-        return Result(family, trials, family.group._aligned(fitted), reasons, plain, seed)
+        whole = len(fitted) + len(reasons) == len(tasks)
+        fitted = family.group._completed(fitted) if whole else family.group._aligned(fitted)
+        subjects.update(fitted)  # So that no refit is made twice.
+        return Result(family, trials, fitted, reasons, plain, seed)
 
     fitted = _run([tasks[name] for name in names], family.steps, executor, progress or unwatched)
     for name, found in zip(names, fitted, strict=True):

@@ -162,6 +162,11 @@ class Group(ABC, Generic[S]):
         """The subjects, each with a fit of every model that any of them has."""
         return subjects
 
+    @classmethod
+    def _completed(cls, subjects: dict[str, S]) -> dict[str, S]:
+        """The aligned subjects, with any refits that only the whole group shows the need for."""
+        return cls._aligned(subjects)
+
     @property
     def rt_on_uncertainty(self) -> dict[str, dict[str, float]]:
         """Each model's slope of RT on uncertainty, in a family that predicts uncertainty."""
@@ -297,7 +302,7 @@ class Result(Generic[S, G]):
             return self
         subjects = {name: subject.fair() for name, subject in self.subjects.items()}
         fair = replace(
-            self, subjects=self.family.group._aligned(subjects), plain=False, analyses={}
+            self, subjects=self.family.group._completed(subjects), plain=False, analyses={}
         )
         return fair.asking(self.questions)
 

@@ -163,7 +163,7 @@ def test_a_habit_that_a_drift_could_explain_is_said_to_be_in_doubt():
     result = cs.fit(experiment([Kind(choice=0.2, fading=0.7)] * 6, 1000, seed=5), "SC")
     for each in result, cs.Result.from_json(result.to_json()):
         doubtful = [s for s in each.subjects.values() if "may repeat choices" in s.verdict]
-        assert len(doubtful) >= 2
+        assert len(doubtful) >= 2 and f"possible repetition in {len(doubtful)}" in each.verdict
         for subject in doubtful:
             choice = subject.effects.choice
             assert (choice.finding, choice.apparent) == ("none", "repetition")
@@ -178,9 +178,42 @@ def test_older_choices_pull_less_at_each_lag():
     assert criterion[1:] == pytest.approx([0, *(-0.5 * 0.7**i for i in range(8)), 0])
 
 
+@pytest.mark.parametrize("sequence", ["random", "blocked"])
+def test_a_habit_that_shows_only_in_the_group_is_given_to_every_subject(sequence):
+    trials = experiment([Kind(choice=0.2, fading=0.7)] * 40, 300, 6, sequence)
+    seen = []
+    result = cs.fit(trials, "SC,ATT", interim=seen.append)
+    assert result.group.ranking.leader == "SC" and "no effect on average" in result.verdict
+    assert not all(s.effects.choice.seen for s in result.subjects.values())
+    assert all("older_choices" in s.fits["ATT"].terms for s in result.subjects.values())
+    same = (
+        cs.Result.from_json(result.to_json()),
+        cs.fit(trials, "SC,ATT", plain=True).fair(),
+        cs.fit(trials, "SC,ATT", resume=seen[20]),
+    )
+    assert {each.verdict for each in same} == {result.verdict}
+
+
+def test_att_joins_each_subject_once_however_many_interim_results_there_are():
+    seen = []
+    result = cs.fit(experiment([KINDS["attracted"], Kind(), Kind()], 1000), interim=seen.append)
+    assert seen[1].subjects["2"].fits["ATT"] is result.subjects["2"].fits["ATT"]
+
+
+def test_a_lag_that_goes_against_the_finding_is_named():
+    rng = np.random.default_rng(0)
+    stimulus, choice = rng.choice([-1, -0.3, 0.3, 1], 3000), np.zeros(3000)
+    for t, noise in enumerate(rng.normal(size=3000)):
+        choice[t] = np.sign(stimulus[t] + 0.2 * choice[t - 2] - 0.4 * choice[t - 1] + noise)
+    table = pd.DataFrame({"run": 1, "stimulus": stimulus, "choice": (choice + 1) / 2})
+    verdict = cs.fit(cs.read_trials(table), "SC").verdict
+    assert "alternates choices (p < 0.001; the reverse at lag 2)" in verdict
+
+
 def test_a_groups_winner_is_doubted_where_the_regression_finds_no_stimulus_history():
-    habit = cs.fit(experiment([Kind(choice=0.2, fading=0.7)] * 40, 300, seed=6), "SC,ATT")
-    assert habit.group.ranking.winner == "ATT" and "no proof" in habit.verdict
+    trials = experiment([Kind(stimulus=0.12)] * 60, 300, seed=6)
+    faint = cs.fit(trials, "SC,ATT", fixed={"a": 0.08, "r": 40})
+    assert faint.group.ranking.winner == "ATT" and "no proof" in faint.verdict
     attracted = cs.fit(experiment([KINDS["attracted"]] * 12, 300, seed=6), "SC,ATT")
     assert attracted.group.ranking.winner == "ATT" and "no proof" not in attracted.verdict
 
@@ -292,9 +325,10 @@ def test_a_group_without_an_effect_says_how_large_one_could_be():
     assert f"no effect on average (a shift in p(L) of up to {shift:.2f} could be" in result.verdict
 
 
-@pytest.mark.parametrize(("subjects", "bias"), [(6, 0), (6, 0.5), (100, 0.5)])
-def test_a_groups_mean_errs_one_time_in_twenty_at_the_bias_that_it_allows(subjects, bias):
-    groups = np.random.default_rng(0).normal(-bias, 1, (2000, subjects))
+@pytest.mark.parametrize(("subjects", "bias"), [(6, (0, 0)), (6, (-0.5, 0.5)), (100, (-0.4, 0.7))])
+@pytest.mark.parametrize("end", [0, 1])
+def test_a_groups_mean_errs_one_time_in_twenty_at_the_bias_that_it_allows(subjects, bias, end):
+    groups = np.random.default_rng(0).normal(bias[end], 1, (2000, subjects))
     each = [Estimate.of(np.column_stack([g, np.ones(subjects)]), bias) for g in groups]
     assert np.mean([mean.p < 0.05 for mean in each]) == pytest.approx(0.05, abs=0.015)
     assert all((mean.p < 0.05) == (mean.low * mean.high > 0) for mean in each)

@@ -181,6 +181,18 @@ class CriterionSubject(SubjectResult[CriterionFit]):
         joined = replace(self, fits=fits, check=replace(self.check, models=(model.name,)))
         return joined.with_intervals() if self._has_intervals else joined
 
+    def _given(self, terms: Iterable[str]) -> Self:
+        """With terms that the subject's group needs."""
+        asked = self.specification
+        more = [name for name in terms if name not in (*asked.terms, *self.added_terms)]
+        if not more:
+            return self
+        check = replace(self.check, terms=(*self.added_terms, *more))
+        every = replace(asked, models=tuple(fit.model for fit in self.fits.values()))
+        fits = fair_fits(every, check.terms, self.history, self.subject.choice)
+        refitted = replace(self, fits=fits, check=check, _effects=self.effects)
+        return refitted.with_intervals() if self._has_intervals else refitted
+
     def with_intervals(self, progress: Progress | None = None) -> Self:
         fits = run_batch(self._with_intervals, list(self.fits.values()), progress=progress)
         return replace(self, fits=dict(zip(self.fits, fits, strict=True)))

@@ -162,7 +162,8 @@ class SignalResult:
         trials = f"{sum(self.counts.values()):,} trials"
         wild = (
             f" {counted(self.wild, 'wild RT')} left out: 0 or less, or more than "
-            f"{WILD_RT} interquartile ranges above the subject's upper quartile."
+            f"{WILD_RT} interquartile ranges above the subject's upper quartile and twice that "
+            "quartile."
             if self.wild
             else ""
         )

@@ -301,8 +301,8 @@ def _effects(subject: CriterionSubject) -> dict[str, str]:
     effects = subject.effects
     slow = {"drift": effects.drift, "learning": effects.learning == "improvement"}
     return {
-        "Earlier stimuli": effects.stimulus.finding,
-        "Earlier choices": effects.choice.finding,
+        "Earlier stimuli": effects.stimulus.label,
+        "Earlier choices": effects.choice.label,
         "Over time": ", ".join(name for name, found in slow.items() if found) or "none",
     }
 

@@ -7,7 +7,7 @@ from choicescope.criterion.family import CriterionResult
 from choicescope.criterion.fitting.added_terms import PRICE
 from choicescope.criterion.fitting.sampler import CHAINS
 from choicescope.criterion.history import MEMORY_SPAN
-from choicescope.criterion.model import TERMS
+from choicescope.criterion.model import CHOICE_TERMS, TERMS
 from choicescope.criterion.models import THESIS_MODELS, is_built_in
 from choicescope.criterion.subject import WILD_RT
 from choicescope.parameters import number
@@ -160,7 +160,7 @@ def _history(result: CriterionResult) -> Iterator[str]:
     if several(result):
         yield (
             "Mean weights have t intervals and tests over subjects, which allow for a shared bias "
-            "of up to 0.4 of a subject’s standard error for stimuli, and 0.5 for choices."
+            "of −0.4 to 0.7 of a subject’s standard error for stimuli, and ±0.5 for choices."
         )
     if modulation := result.analyses.get("modulator"):
         yield (
@@ -181,7 +181,10 @@ def _additions(result: CriterionResult) -> Iterator[str]:
             f"guesses were added where each gained more than {PRICE:.1f} in log-likelihood. "
             f"In all, {len(result.group.flagged):,} of {len(subjects):,} subjects needed any."
         )
-    if any(set(s.added_terms) - set(s.check.flagged) for s in subjects):
+    unflagged = {name for s in subjects for name in s.added_terms if name not in s.check.flagged}
+    if unflagged & set(CHOICE_TERMS):
+        yield "As the group showed choice history on average, every subject got those two terms."
+    if unflagged - set(CHOICE_TERMS):
         yield "As one model can express a side bias, the others got a bias term."
     if subjects[0].check.models:
         yield "ATT joined the comparison because attraction was found."

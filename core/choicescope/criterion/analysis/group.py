@@ -14,10 +14,16 @@ from choicescope.criterion.analysis import comparison
 from choicescope.criterion.analysis.comparison import Ranking, RatioTest
 from choicescope.criterion.analysis.diagnostics import LEVELS, Diagnostics
 from choicescope.criterion.analysis.history_regression import FINDINGS, HistoryEffects
-from choicescope.criterion.analysis.mean_history import group_summary, mean_effect, mean_weights
+from choicescope.criterion.analysis.mean_history import (
+    group_summary,
+    has_habit,
+    mean_effect,
+    mean_weights,
+)
 from choicescope.criterion.fitting import CriterionFit
 from choicescope.criterion.fitting.added_terms import in_words
 from choicescope.criterion.history import LAGS
+from choicescope.criterion.model import CHOICE_TERMS
 from choicescope.criterion.models import MODELS, is_built_in
 from choicescope.criterion.subject import CriterionSubject
 from choicescope.export import html
@@ -53,6 +59,14 @@ class CriterionGroup(Group[CriterionSubject]):
         for name in {name for subject in subjects.values() for name in subject.check.models}:
             subjects = {key: subject._joined_by(MODELS[name]) for key, subject in subjects.items()}
         return subjects
+
+    @classmethod
+    def _completed(cls, subjects: dict[str, CriterionSubject]) -> dict[str, CriterionSubject]:
+        """A habit that is too weak to show one by one would add up to a lead for ATT or BLW."""
+        effects = [subject.effects for subject in subjects.values() if not subject.plain]
+        if len(effects) > 1 and has_habit(effects):
+            subjects = {key: subject._given(CHOICE_TERMS) for key, subject in subjects.items()}
+        return cls._aligned(subjects)
 
     @cached_property
     def ranking(self) -> Ranking:

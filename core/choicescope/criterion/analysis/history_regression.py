@@ -17,7 +17,7 @@ from scipy.special import chdtrc, ndtr, ndtri
 from choicescope.arrays import Floats
 from choicescope.criterion.analysis.drift import Posterior, probit_with_drift
 from choicescope.criterion.history import History
-from choicescope.words import stated_p
+from choicescope.words import listed, stated_p
 
 ALPHA = 0.05
 # These two are stricter, so that a static subject's whole verdict is right nine times in ten.
@@ -42,7 +42,9 @@ VERBS = {
     "alternation": "alternate",
     "repetition": "repeat",
 }
-OR_DRIFT = "but a drifting criterion could look the same"
+OR_DRIFT = "but a quick drift could look the same"
+# By lag, the standard errors by which a weight must go against a finding to be mentioned.
+CONTRARY = np.array([Z_95, 3, 3, 3, 3])
 
 # The SD of each coefficient's prior, in probits. The priors are wide for any real subject, and
 # matter only where the design cannot tell two regressors apart.
@@ -97,6 +99,19 @@ class Effect(NamedTuple):
     def seen(self) -> bool:
         """Whether it is found, or else would be but for a drift that could explain it."""
         return self.found or self.apparent != "none"
+
+    @property
+    def label(self) -> str:
+        """The finding for a table, where one that a drift could explain is "possible"."""
+        return f"possible {self.apparent}" if self.seen and not self.found else self.finding
+
+    @property
+    def _evidence(self) -> str:
+        """The p-value of a finding, and any lag that clearly goes against it."""
+        positive = self.finding in (names[1] for names in FINDINGS.values())
+        against = (-1 if positive else 1) * self.weights / self.errors > CONTRARY
+        lags = [name for name, contrary in zip(LAG_NAMES, against, strict=True) if contrary]
+        return stated_p(self.p) + (f"; the reverse at lag {listed(lags)}" if lags else "")
 
 
 def could_be_missed(weight: float) -> str:
@@ -164,14 +179,14 @@ class HistoryEffects:
         """The findings in a few short sentences."""
         stimulus, choice = self.stimulus, self.choice
         if stimulus.found:
-            said = [f"Earlier stimuli {VERBS[stimulus.finding]} ({stated_p(stimulus.p)})."]
+            said = [f"Earlier stimuli {VERBS[stimulus.finding]} ({stimulus._evidence})."]
         elif stimulus.seen:
             said = [f"Earlier stimuli may {VERBS[stimulus.apparent]}, {OR_DRIFT}."]
         else:
             missed = could_be_missed(abs(stimulus.weights[0]) + Z_95 * stimulus.errors[0])
             said = [f"Earlier stimuli show no effect ({missed})."]
         if choice.found:
-            said.append(f"The subject {VERBS[choice.finding]}s choices ({stated_p(choice.p)}).")
+            said.append(f"The subject {VERBS[choice.finding]}s choices ({choice._evidence}).")
         elif choice.seen:
             said.append(f"The subject may {VERBS[choice.apparent]} choices, {OR_DRIFT}.")
         if self.drift:

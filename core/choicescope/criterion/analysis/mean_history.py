@@ -24,9 +24,10 @@ from choicescope.words import counted, listed, sentence, stated_p
 if TYPE_CHECKING:
     from choicescope.results import Result
 
-# A subject's weight is off by up to this share of its standard error, since the drift that is found
-# takes too much or too little of the choices' runs. That does not average out in a group.
-BIAS_ALLOWED = {"stimulus": 0.4, "choice": 0.5}
+# A subject's weight is off by this much, in standard errors, since the drift that is found takes
+# too much or too little of the choices' runs. That does not average out in a group. A habit that
+# fades slowly errs the most, towards attraction.
+BIAS_ALLOWED = {"stimulus": (-0.4, 0.7), "choice": (-0.5, 0.5)}
 
 
 class Estimate(NamedTuple):
@@ -38,25 +39,29 @@ class Estimate(NamedTuple):
     p: float
 
     @classmethod
-    def of(cls, pairs: ArrayLike, bias: float = 0) -> "Estimate":
+    def of(cls, pairs: ArrayLike, bias: tuple[float, float] = (0, 0)) -> "Estimate":
         """From each subject's weight and standard error. Several subjects count as a sample.
 
-        Their test and interval hold even if all weights are off by ``bias`` standard errors.
+        Their test and interval hold even if all weights share a bias, in standard errors,
+        anywhere in the range ``bias``.
         """
         weights, errors = np.transpose(pairs)
-        mean, n = float(np.mean(weights)), len(weights)
+        centre = mean = float(np.mean(weights))
+        n = len(weights)
         if n == 1:
             reach, p = Z_95 * errors[0], 2 * ndtr(-abs(mean) / errors[0])
         else:
-            sem, slack = max(weights.std(ddof=1) / np.sqrt(n), 1e-12), bias * errors.mean()
+            sem = max(weights.std(ddof=1) / np.sqrt(n), 1e-12)
+            least, most = np.multiply(bias, errors.mean())
+            centre, slack = mean - (least + most) / 2, (most - least) / 2
 
             def beyond(size: Floats | float) -> Floats:
                 return stdtr(n - 1, (slack - size) / sem) + stdtr(n - 1, (-slack - size) / sem)
 
             # The more slack there is, the nearer the reach comes to that of a one-sided test.
             reaches = slack + sem * stdtrit(n - 1, np.linspace(1 - ALPHA / 2, 1 - ALPHA))
-            reach, p = np.interp(ALPHA, beyond(reaches), reaches), beyond(abs(mean))
-        return cls(mean, float(mean - reach), float(mean + reach), float(p))
+            reach, p = np.interp(ALPHA, beyond(reaches), reaches), beyond(abs(centre))
+        return cls(mean, float(centre - reach), float(centre + reach), float(p))
 
 
 class MeanEffect(NamedTuple):
@@ -75,6 +80,12 @@ def mean_effect(source: str, effects: Sequence[HistoryEffects]) -> MeanEffect:
     finding = FINDINGS[source][int(mean.weight > 0)] if mean.p < ALPHA else "none"
     counts = Counter(effect.finding for effect in each)
     return MeanEffect(finding, mean.p, {name: counts[name] for name in (*FINDINGS[source], "none")})
+
+
+def has_habit(effects: Sequence[HistoryEffects]) -> bool:
+    """Whether a group alternates or repeats, even if a drift could explain the repetition."""
+    pairs = [(found.choice.fading, found.choice.fading_error) for found in effects]
+    return Estimate.of(pairs, (BIAS_ALLOWED["choice"][0], 0)).p < ALPHA
 
 
 def mean_weights(effects: Sequence[HistoryEffects]) -> pd.DataFrame:
@@ -99,7 +110,10 @@ def group_summary(effects: Sequence[HistoryEffects]) -> str:
         words += f"on average ({stated_p(stimulus.p)})"
     if choice.finding != "none":
         words += f", and choices {VERBS[choice.finding]} ({stated_p(choice.p)})"
-    counts = stimulus.subjects | choice.subjects | {"drift": sum(e.drift for e in effects)}
+    counts = stimulus.subjects | choice.subjects
+    each = (effect for found in effects for effect in (found.stimulus, found.choice))
+    counts |= Counter(effect.label for effect in each if not effect.found)
+    counts["drift"] = sum(e.drift for e in effects)
     counts["learning"] = sum(e.learning == "improvement" for e in effects)
     seen = [f"{name} in {count}" for name, count in counts.items() if count and name != "none"]
     return sentence(words) + (f" One by one, there is {listed(seen)}." if seen else "")

@@ -41,7 +41,8 @@ class Check:
     flagged
         The p-value of each term that the choices call for.
     terms
-        The terms that fair fits add: those flagged, and any that one model has built in.
+        The terms that fair fits add: those flagged, any that one model has built in, and any that
+        the subject's group needs.
     offsets
         Which of "drift" and "learning" fair fits take over from the history regression.
     models
