@@ -10,7 +10,7 @@ drift, weighted by evidence.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -114,6 +114,11 @@ class _Precision(NamedTuple):
         product[1:] += self.beside * d[:-1]
         product[:-1] += self.beside * d[1:]
         return product
+
+    def solver(self, curvature: Floats) -> tuple[Callable[[Floats], Floats], float]:
+        """With the trials' curvature added: division of each row by it, and its log determinant."""
+        pivots, factors, _ = dpttrf(self.diagonal + curvature, self.beside)
+        return lambda rows: dpttrs(pivots, factors, rows.T)[0].T, np.log(pivots).sum()
 
     def variance(self, curvature: Floats) -> Floats:
         """The drift's variance on each trial, once the trials have added their curvature."""
@@ -241,36 +246,32 @@ class _Regression(NamedTuple):
 
     def mode(self, prior: _Precision | None, start: _Mode) -> _Mode:
         """Newton's method from an earlier result. Each step eliminates the drift first."""
-        x, (_, beta, _, drift, slope, curvature) = self.x, start
+        x, (_, beta, covariance, drift, slope, curvature) = self.x, start
         probit = beta @ x + drift
-        for _ in range(MOST_STEPS):
+        solve, pull = np.zeros_like, np.zeros(len(drift))
+        # In a long experiment the covariance is most of the work, and the start's will do at first.
+        borrowed = int(bool(prior) and len(drift) > LONG)
+        for steps in range(MOST_STEPS):
             checkpoint()
             # How unsure the other trials leave the drift on each one.
             doubt = 1 / (1 / prior.variance(curvature) - curvature) if prior else np.zeros(1)
             log_evidence, slope, curvature = self._parabolas(probit, slope, doubt)
-            weighted, unabsorbed = x * curvature, x
-            gradient = x @ slope - self.prior_precision * beta
             log_evidence -= float(self.prior_precision @ beta**2) / 2
-            gain = 0.0
             if prior:
-                pull = prior.times(drift)
-                pivots, factors, _ = dpttrf(prior.diagonal + curvature, prior.beside)
-                absorbed = dpttrs(pivots, factors, weighted.T)[0].T
-                alone = dpttrs(pivots, factors, slope - pull)[0]
-                unabsorbed = x - absorbed
-                gradient -= weighted @ alone
-                log_evidence += (prior.log_determinant - np.log(pivots).sum() - drift @ pull) / 2
-                gain = (slope - pull) @ alone / 2
-            hessian = weighted @ unabsorbed.T + np.diag(self.prior_precision)
-            covariance = np.linalg.inv(hessian)
+                (solve, log_determinant), pull = prior.solver(curvature), prior.times(drift)
+                log_evidence += (prior.log_determinant - log_determinant - drift @ pull) / 2
+            if steps >= borrowed:
+                weighted = x * curvature
+                hessian = weighted @ (x - solve(weighted)).T + np.diag(self.prior_precision)
+                covariance = np.linalg.inv(hessian)
+            alone = solve(slope - pull)
+            gradient = x @ (slope - curvature * alone) - self.prior_precision * beta
             step = covariance @ gradient
-            gain += float(gradient @ step) / 2
-            beta = beta + step
-            if prior:
-                drift = drift + alone - step @ absorbed
+            gain = float((slope - pull) @ alone + gradient @ step) / 2
+            beta, drift = beta + step, drift + alone - solve(curvature * (step @ x))
             before, probit = probit, beta @ x + drift
             slope = slope - curvature * (probit - before)
-            if gain < TOLERANCE:
+            if steps >= borrowed and gain < TOLERANCE:
                 break
         log_evidence += gain - np.linalg.slogdet(hessian)[1] / 2
         return _Mode(log_evidence, beta, covariance, drift, slope, curvature)
@@ -295,8 +296,8 @@ class _Regression(NamedTuple):
 
     def error(self, prior: _Precision, mode: _Mode) -> Floats:
         """The standard error of the drift plus the intercept, on each trial."""
-        pivots, factors, _ = dpttrf(prior.diagonal + mode.curvature, prior.beside)
-        through_beta = -dpttrs(pivots, factors, (self.x * mode.curvature).T)[0]
+        solve, _ = prior.solver(mode.curvature)
+        through_beta = -solve(self.x * mode.curvature).T
         through_beta[:, 0] += 1
         of_beta = np.vecdot(through_beta @ mode.covariance, through_beta)
         return np.sqrt(prior.variance(mode.curvature) + of_beta)
