@@ -137,7 +137,7 @@ class Space:
 
 # Work goes in pieces that stay in the processor's cache, whatever the number of rows and trials.
 BLOCK_TRIALS = 1024
-BLOCK_CELLS = 16_000
+BLOCK_CELLS = 56_000
 LOG_ROOT_TAU = np.log(2 * np.pi) / 2
 
 
