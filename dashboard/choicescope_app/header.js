@@ -30,8 +30,13 @@ export function render({ model, el }) {
     find(".notice span").textContent = words
   }
 
+  let last
   function show() {
     const { page, pinned, large, notice } = model.shown
+    // A slider changes only the link, and must not restyle the page.
+    const now = JSON.stringify([page, pinned, large, notice])
+    if (now == last) return
+    last = now
     for (const link of find("nav").children) {
       link.setAttribute("aria-current", "page")
       if (link.dataset.page != page) link.removeAttribute("aria-current")

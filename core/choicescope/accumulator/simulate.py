@@ -13,6 +13,8 @@ from choicescope.arrays import Floats, Ints
 from choicescope.parameters import SEED, Parameter
 
 MEMORY, VISION = 0, 1
+# From about here on, a loop over the steps is faster than NumPy's own accumulation.
+MANY_TRIALS = 600
 
 
 class Noise(NamedTuple):
@@ -39,7 +41,9 @@ def precision(share: ArrayLike) -> Floats:
 
 
 def accumulate(values: NDArray[Any], operation: np.ufunc = np.add) -> NDArray[Any]:
-    """Accumulate down the steps, in place. Row by row is several times faster than NumPy's own."""
+    """Accumulate down the steps, in place."""
+    if values.shape[1] < MANY_TRIALS:
+        return operation.accumulate(values, dtype=values.dtype, out=values)
     previous = values[0]
     for row in values[1:]:
         previous = operation(previous, row, out=row)

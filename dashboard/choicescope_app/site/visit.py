@@ -35,7 +35,7 @@ Send = Callable[[str, dict[str, bytes]], None]
 def visit(query: str, styles: str, send: Send) -> "Connection":
     """Open what the query names. ``styles`` is the address of app.css."""
     pn.state.curdoc = document = Document()
-    pn.extension(css_files=[styles], respect_explicit_sizing=True)
+    pn.extension(css_files=[styles], respect_explicit_sizing=True, apply_signatures=False)
     lessons.folders += sorted(Path("/lessons").glob("*"))
     shell = Shell(query)
     shell.open(document, _page)

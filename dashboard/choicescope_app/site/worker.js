@@ -23,6 +23,8 @@ async function start({ runtime, size, query }) {
   })
   // Looking for garbage among the classes that the libraries define would only waste time.
   python.runPython("import gc; gc.disable()")
+  // So would the signature that Bokeh works out for each class, which only `help` reads.
+  python.runPython("from bokeh.model import Model; del Model.__init_subclass__")
   for (const [name, progress] of [["numpy", 0.6], ["bokeh.models", 0.7], ["panel", 0.8]]) {
     report(progress)
     python.pyimport(name)

@@ -5,11 +5,34 @@ addEventListener("DOMContentLoaded", () => {
   const { InlineStyleSheet } = Bokeh.require("core/dom")
   const { LayoutDOMView } = Bokeh.require("models/layouts/layout_dom")
   const { PlotView } = Bokeh.require("models/plots/plot_canvas")
+  const { GlyphRendererView } = Bokeh.require("models/renderers/glyph_renderer")
+  const { MarkerView } = Bokeh.require("models/glyphs/marker")
   const Component = Bokeh.require("base").default_resolver.get("panel.models.esm.ReactiveESM")
 
   // No plot is styled by CSS. Asking it for each colour and font makes the browser restyle the page.
   VisualProperties.prototype._get_css_value = () => ""
   Object.defineProperty(PlotView.prototype, "base_font_size", { value: null })
+
+  // Bokeh keeps four copies of each glyph up to date, for selecting, muting and panning.
+  // A live plot has none of those, and says so by having no selection glyph.
+  const { build_glyph_view, children_views } = GlyphRendererView.prototype
+  const copies = new WeakSet()
+  GlyphRendererView.prototype.build_glyph_view = function (model) {
+    const { glyph, hover_glyph, selection_glyph } = this.model
+    if (selection_glyph || [glyph, hover_glyph].includes(model)) return build_glyph_view.call(this, model)
+    const idle = new Proxy({ model, then: null }, { get: (own, name) => (name in own ? own[name] : () => {}) })
+    copies.add(idle)
+    return idle
+  }
+  GlyphRendererView.prototype.children_views = function () {
+    return children_views.call(this).filter((view) => !copies.has(view))
+  }
+
+  // Each glyph has an empty element that follows its outline, and moving that restyles the plot.
+  GlyphRendererView.prototype.update_position = () => {}
+
+  // To find the markers that are out of sight takes longer than to let the frame clip them.
+  MarkerView.prototype._mask_data = null
 
   // Our components are plain JavaScript, but Panel would compile each instance as TypeScript.
   Component.prototype.compile = function () {

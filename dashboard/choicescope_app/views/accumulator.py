@@ -38,7 +38,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
 }
 LEVELS = (0.5, 0.65, 0.8, 0.95)
 # In each cell of the maps. With as many as the other plots have, a slider would lag in a browser.
-MAP_TRIALS = 1000
+MAP_TRIALS = 500
 
 
 @lru_cache(maxsize=2)

@@ -248,7 +248,8 @@ class _Regression(NamedTuple):
         """Newton's method from an earlier result. Each step eliminates the drift first."""
         x, (_, beta, covariance, drift, slope, curvature) = self.x, start
         probit = beta @ x + drift
-        solve, pull = np.zeros_like, np.zeros(len(drift))
+        solve: Callable[[Floats], Floats] = np.zeros_like
+        pull: Floats = np.zeros(len(drift))
         # In a long experiment the covariance is most of the work, and the start's will do at first.
         borrowed = int(bool(prior) and len(drift) > LONG)
         for steps in range(MOST_STEPS):
@@ -259,7 +260,7 @@ class _Regression(NamedTuple):
             log_evidence -= float(self.prior_precision @ beta**2) / 2
             if prior:
                 (solve, log_determinant), pull = prior.solver(curvature), prior.times(drift)
-                log_evidence += (prior.log_determinant - log_determinant - drift @ pull) / 2
+                log_evidence += float(prior.log_determinant - log_determinant - drift @ pull) / 2
             if steps >= borrowed:
                 weighted = x * curvature
                 hessian = weighted @ (x - solve(weighted)).T + np.diag(self.prior_precision)

@@ -182,7 +182,7 @@ class Likelihood:
             return _Block(some, 2 * choice[trials] - 1, weights[trials], shifts(some, shifting))
 
         # Trials with a full history go together, since they are the cheapest to predict.
-        by_history = scored[np.argsort(history.known.all(axis=0)[scored], kind="stable")]
+        by_history = scored[np.argsort(history.known.min(axis=0)[scored], kind="stable")]
         starts = range(0, len(scored), BLOCK_TRIALS)
         self._blocks = [block(np.sort(by_history[i : i + BLOCK_TRIALS])) for i in starts]
         self._sample = block(scored[:: len(starts)]) if len(starts) > 2 else None
