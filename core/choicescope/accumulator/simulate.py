@@ -13,7 +13,7 @@ from choicescope.arrays import Floats, Ints
 from choicescope.parameters import SEED, Parameter
 
 MEMORY, VISION = 0, 1
-# From about here on, a loop over the steps is faster than NumPy's own accumulation.
+# From about here on, even in a browser, a loop over the steps beats NumPy's own accumulation.
 MANY_TRIALS = 600
 
 

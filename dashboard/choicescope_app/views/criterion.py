@@ -64,8 +64,12 @@ def shown_history(state: State, most: int = RUN_LENGTH) -> History:
 
 
 def chosen_history(state: State) -> History:
-    own = state.sequence == "own"
-    stimulus = from_letters(state.own) if own else sequence(state.sequence, runs=1)[0]
+    return _history(state.sequence, state.own)
+
+
+@lru_cache(maxsize=8)
+def _history(kind: str, own: str) -> History:
+    stimulus = from_letters(own) if kind == "own" else sequence(kind, runs=1)[0]
     return History.of(stimulus, np.ones(len(stimulus), int))
 
 
@@ -76,7 +80,13 @@ def shown_trial(state: State) -> int:
 
 def anatomy(state: State) -> Anatomy:
     model, history = MODELS[state.model], shown_history(state)
-    return take_apart(model, history, state.criterion_values, shown_trial(state) - 1)
+    return _taken_apart(model, history, shown_trial(state) - 1, **state.criterion_values)
+
+
+@lru_cache(maxsize=1)
+def _taken_apart(model: Model, history: History, trial: int, **values: float) -> Anatomy:
+    """Kept, because three views draw from it in turn."""
+    return take_apart(model, history, values, trial)
 
 
 def predict(state: State, history: History) -> dict[Model, Prediction]:
