@@ -100,3 +100,21 @@ def test_a_shown_model_brings_its_own_sliders(visitor):
     before = lag_line(visitor, "BMBU")
     visitor.slide("kappa", 0.9)
     visitor.wait(lambda: lag_line(visitor, "BMBU") != before)
+
+
+def test_a_selected_point_leaves_its_plot_as_it_was(visitor):
+    """On the Group tab, a click selects a point until the server answers."""
+    visitor.open(plots=4)
+    change = visitor.page.evaluate("""async () => {
+      const view = [...Bokeh.index.all_views()].find((v) => v.model.title?.text?.includes("sways"))
+      const { canvas, ctx } = view.canvas_view.primary
+      const picture = () => ctx.getImageData(0, 0, canvas.width, canvas.height).data
+      const before = picture()
+      await new Promise((painted) => {
+        view.repainted.connect(painted)
+        const points = view.model.renderers.find(({ name }) => name == "observed")
+        points.data_source.selected.indices = [0]
+      })
+      return picture().reduce((most, value, i) => Math.max(most, Math.abs(value - before[i])), 0)
+    }""")
+    assert change < 100  # Of 255. Edges are smoothed a little differently.

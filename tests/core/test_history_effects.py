@@ -200,6 +200,16 @@ def test_att_joins_each_subject_once_however_many_interim_results_there_are():
     assert seen[1].subjects["2"].fits["ATT"] is result.subjects["2"].fits["ATT"]
 
 
+def test_a_winner_that_contradicts_the_finding_is_doubted():
+    attracted, repelled = (
+        cs.fit(experiment([KINDS[kind]], 1000), "SC,BLW").subjects["1"]
+        for kind in ("attracted", "repelled")
+    )
+    assert repelled.best == "BLW" and "do not trust" not in repelled.verdict
+    at_odds = replace(repelled, _effects=attracted.effects)
+    assert "BLW is a model of repulsion, so do not trust its lead" in at_odds.verdict
+
+
 def test_a_lag_that_goes_against_the_finding_is_named():
     rng = np.random.default_rng(0)
     stimulus, choice = rng.choice([-1, -0.3, 0.3, 1], 3000), np.zeros(3000)

@@ -155,6 +155,9 @@ class CriterionSubject(SubjectResult[CriterionFit]):
         leads = static.aic - best.aic >= comparison.CLOSE and is_built_in(best.model)
         if leads and not self.effects.stimulus.found:
             return f" {comparison.NO_PROOF}"
+        modelled = "attraction" if self.best == att.MODEL.name else "repulsion"
+        if leads and modelled != self.effects.stimulus.finding:
+            return f" But {self.best} is a model of {modelled}, so do not trust its lead."
         return ""
 
     def fair(self) -> Self:

@@ -179,11 +179,14 @@ def _additions(result: CriterionResult) -> Iterator[str]:
             "Where it found drift or changing sensitivity, every model got its "
             "estimate as a fixed offset or gain. Terms for a side bias, lapses and one-sided "
             f"guesses were added where each gained more than {PRICE:.1f} in log-likelihood. "
-            f"In all, {len(result.group.flagged):,} of {len(subjects):,} subjects needed any."
+            f"In all, {len(result.group.flagged):,} of {len(subjects):,} subjects showed any of these."
         )
     unflagged = {name for s in subjects for name in s.added_terms if name not in s.check.flagged}
     if unflagged & set(CHOICE_TERMS):
-        yield "As the group showed choice history on average, every subject got those two terms."
+        yield (
+            "The other subjects got the two choice terms too, as a precaution: the group’s mean "
+            "choice weight differed from 0 in a t-test that lets a drift pass for repetition."
+        )
     if unflagged - set(CHOICE_TERMS):
         yield "As one model can express a side bias, the others got a bias term."
     if subjects[0].check.models:

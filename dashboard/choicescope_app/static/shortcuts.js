@@ -14,15 +14,16 @@ addEventListener("DOMContentLoaded", () => {
   Object.defineProperty(PlotView.prototype, "base_font_size", { value: null })
 
   // Bokeh keeps four copies of each glyph up to date, for selecting, muting and panning.
-  // A live plot has none of those, and says so by having no selection glyph.
+  // Ours have no selection glyph, and look the same in each case, so the original paints for all.
   const { build_glyph_view, children_views } = GlyphRendererView.prototype
   const copies = new WeakSet()
   GlyphRendererView.prototype.build_glyph_view = function (model) {
     const { glyph, hover_glyph, selection_glyph } = this.model
     if (selection_glyph || [glyph, hover_glyph].includes(model)) return build_glyph_view.call(this, model)
-    const idle = new Proxy({ model, then: null }, { get: (own, name) => (name in own ? own[name] : () => {}) })
-    copies.add(idle)
-    return idle
+    const own = { model, then: null, paint: (...how) => this.glyph.paint(...how) }
+    const copy = new Proxy(own, { get: (_, name) => (name in own ? own[name] : () => {}) })
+    copies.add(copy)
+    return copy
   }
   GlyphRendererView.prototype.children_views = function () {
     return children_views.call(this).filter((view) => !copies.has(view))
