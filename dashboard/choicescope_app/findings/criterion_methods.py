@@ -179,7 +179,7 @@ def _additions(result: CriterionResult) -> Iterator[str]:
             "Where it found drift or changing sensitivity, every model got its "
             "estimate as a fixed offset or gain. Terms for a side bias, lapses and one-sided "
             f"guesses were added where each gained more than {PRICE:.1f} in log-likelihood. "
-            f"In all, {len(result.group.flagged):,} of {len(subjects):,} subjects showed any of these."
+            f"In all, {len(result.group.flagged):,} of {len(subjects):,} subjects showed any."
         )
     unflagged = {name for s in subjects for name in s.added_terms if name not in s.check.flagged}
     if unflagged & set(CHOICE_TERMS):
