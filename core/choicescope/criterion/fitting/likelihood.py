@@ -101,6 +101,7 @@ class Space:
             *(_axis(p, model.bounds.get(p.name), unit) for p in self.parameters[1:]),
         ]
         self.low, self.high = np.array([axis[:2] for axis in self.axes]).T
+        self._relative = np.array([axis.relative for axis in self.axes])
 
     def row(self, values: Mapping[str, float]) -> Floats:
         """The values in the order of the columns, finite, with NaN for those left out."""
@@ -110,10 +111,9 @@ class Space:
         """The parameters at the points. ``fixed`` broadcasts against them."""
         values, free = np.empty_like(points), np.isnan(fixed)
         for i, axis in enumerate(self.axes):
-            value = axis.decode(points[..., i])
-            value = value * values[..., 0] if axis.relative else value
-            values[..., i] = np.where(free[..., i], value, fixed[..., i])
-        return values
+            values[..., i] = axis.decode(points[..., i])
+        noise = np.where(free[..., :1], values[..., :1], fixed[..., :1])
+        return np.where(free, np.where(self._relative, values * noise, values), fixed)
 
     def points(self, values: Floats) -> Floats:
         """The points in the box that are nearest to the values."""
