@@ -129,7 +129,7 @@ def test_the_accumulator_page_from_the_papers_figure_to_the_grid(visitor):
     with visitor.page.expect_download() as download:
         visitor.page.get_by_role("button", name="CSV").first.press("Enter")
     saved = download.value.path().read_text(encoding="utf-8")
-    cell = summarise(simulate(settings, trials=1000, seed=1))
+    cell = summarise(simulate(settings, trials=500, seed=1))
     assert f',incongruent,0.65,0.65,{cell.p_correct:g},"c 0.65, h 0.65"' in saved
 
 
