@@ -95,7 +95,7 @@ class LivePlot:
             selection_glyph=None,
             nonselection_glyph=None,
             muted_glyph=None,
-            visible=True,  # To read a default takes Bokeh ten times as long.
+            visible=True,  # Bokeh is slow to read a default.
             tags=["legend"] * legend,
             **options,
         )

@@ -31,6 +31,7 @@ from choicescope.parameters import Parameter
 LEAST_NOISE, MOST_NOISE = 1e-4, 1e9
 # The largest signed parameter, in multiples of the noise. Φ is 1 long before.
 MOST_OFFSET = 1e6
+# A coordinate this near a wall counts as on it.
 HAIR = 1e-11
 
 
